@@ -3,6 +3,7 @@ import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
 import { AddonDocument } from '../src/api/formats/addon-document.js';
+import { ArtifactListing } from '../src/api/formats/artifact-listing.js';
 import { Authorities } from '../src/api/formats/authorities.js';
 import { ClusterRecord } from '../src/api/formats/cluster-record.js';
 import { DrainAnswer, DrainRequest } from '../src/api/formats/drain-request.js';
@@ -21,6 +22,7 @@ import { SSHCredential } from '../src/api/schema/ssh.js';
 
 const schemas: Record<string, object> = {
   validateAddonDocument: AddonDocument,
+  validateArtifactListing: ArtifactListing,
   validateAuthorities: Authorities,
   validateCluster: Cluster,
   validateInstanceGroup: InstanceGroup,

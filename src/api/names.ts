@@ -85,6 +85,13 @@ export function parsePoolKey(folder: keyof typeof POOL_FOLDERS, key: string): st
   return group && poolKey(folder, group) === key ? group : undefined;
 }
 
+export const LISTINGS_FOLDER = `${POOLS_FOLDER}/artifacts`;
+
+/** Where the listing of one version of an artifact lies under `configBase`. */
+export function listingKey(version: string): string {
+  return `${LISTINGS_FOLDER}/${version}.json`;
+}
+
 export const REPORTS_FOLDER = 'reports';
 
 /**

@@ -1,6 +1,7 @@
 // scripts/build.ts compiles the schemas into the JavaScript that this file describes.
 import type { ValidateFunction } from 'ajv';
 import type { AddonDocument } from './formats/addon-document.js';
+import type { ArtifactListing } from './formats/artifact-listing.js';
 import type { Authorities } from './formats/authorities.js';
 import type { ClusterRecord } from './formats/cluster-record.js';
 import type { DrainAnswer, DrainRequest } from './formats/drain-request.js';
@@ -19,6 +20,7 @@ import type { SSHCredential } from './schema/ssh.js';
 export const schemas: { Cluster: SchemaNode; InstanceGroup: SchemaNode; SSHCredential: SchemaNode };
 
 export const validateAddonDocument: ValidateFunction<AddonDocument>;
+export const validateArtifactListing: ValidateFunction<ArtifactListing>;
 export const validateAuthorities: ValidateFunction<Authorities>;
 export const validateCluster: ValidateFunction<Cluster>;
 export const validateInstanceGroup: ValidateFunction<InstanceGroup>;

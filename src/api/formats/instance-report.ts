@@ -31,6 +31,14 @@ export const InstanceReport = Type.Object({
    */
   images: Type.Optional(Type.Array(Type.Object({ name: Type.String(), pulledAt: Type.Optional(Type.Number()) }))),
   imageFailures: Type.Optional(Type.Array(ImageFailure)),
+  /** The artifacts that are whole at their paths. */
+  artifacts: Type.Optional(
+    Type.Array(Type.Object({ source: Type.String(), path: Type.String(), version: Type.String() })),
+  ),
+  /** The warm-ups that it has attempted, by `hashWarmUp`. A `failure` ends with the last output. */
+  warmUps: Type.Optional(
+    Type.Array(Type.Object({ name: Type.String(), hash: Type.String(), failure: Type.Optional(Type.String()) })),
+  ),
   /** Its disk is so full that kubelet would evict pods. `reason` has the figures. */
   diskPressure: Type.Optional(Type.Boolean()),
 });

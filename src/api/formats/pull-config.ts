@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { ContentArtifact, ContentWarmUp } from './warm-content.js';
 
 const lists = Type.Record(Type.String(), Type.Array(Type.String()));
 
@@ -14,6 +15,8 @@ export const PullConfig = Type.Object({
   imageAliases: Type.Optional(lists),
   /** As in the published content. */
   pinDigests: Type.Optional(Type.Literal(true)),
+  warmPoolArtifacts: Type.Optional(Type.Array(ContentArtifact)),
+  warmPoolWarmUp: Type.Optional(Type.Array(ContentWarmUp)),
   /** Download names, sorted. Absent where the group has no pool. */
   warmPoolImages: Type.Optional(Type.Array(Type.String())),
 });

@@ -4,6 +4,29 @@ import { type Static, Type } from '@sinclair/typebox';
 
 const names = Type.Array(Type.String());
 
+/** A set of files, as an update has resolved it. Its `path` and `source` together identify it within a group. */
+export const ContentArtifact = Type.Object({
+  source: Type.String(),
+  path: Type.String(),
+  readAhead: Type.Optional(Type.Boolean()),
+  /** The SHA-256 of its listing. In a preview it is not known, and the figures below are absent. */
+  version: Type.String(),
+  /** On the Hub. */
+  commit: Type.Optional(Type.String()),
+  files: Type.Optional(Type.Integer()),
+  bytes: Type.Optional(Type.Integer()),
+});
+
+export const ContentWarmUp = Type.Object({
+  name: Type.String(),
+  /** An entry of the content's `images`. */
+  image: Type.String(),
+  command: Type.Optional(names),
+  environment: Type.Optional(Type.Record(Type.String(), Type.String())),
+  timeoutSeconds: Type.Number(),
+  hostPaths: Type.Optional(names),
+});
+
 /** The part that comes from the manifests. Only an update writes it. */
 export const PublishedContent = Type.Object({
   formatVersion: Type.Literal(1),
@@ -18,6 +41,9 @@ export const PublishedContent = Type.Object({
   imagesFrom: Type.Optional(
     Type.Array(Type.Object({ namespace: Type.String(), matchLabels: Type.Record(Type.String(), Type.String()) })),
   ),
+  artifacts: Type.Optional(Type.Array(ContentArtifact)),
+  /** In the order in which they run. */
+  warmUp: Type.Optional(Type.Array(ContentWarmUp)),
   keepPrevious: Type.Integer(),
   refresh: Type.Union([Type.Literal('Manual'), Type.Literal('Automatic')]),
   refreshSurge: Type.Union([Type.Integer(), Type.String()]),
@@ -34,5 +60,7 @@ export const WorkloadContent = Type.Object({
   errors: Type.Optional(names),
 });
 
+export type ContentArtifact = Static<typeof ContentArtifact>;
+export type ContentWarmUp = Static<typeof ContentWarmUp>;
 export type PublishedContent = Static<typeof PublishedContent>;
 export type WorkloadContent = Static<typeof WorkloadContent>;

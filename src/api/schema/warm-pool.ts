@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { choice, dnsLabel, flag, integer, list, optional, required, section, stringMap, text } from './field.js';
+import { Artifact, WarmUp } from './warm-content.js';
 
 const workloadSelector = section({
   namespace: required(dnsLabel(63), "The workloads' namespace."),
@@ -27,6 +28,8 @@ const fields = section(
       list(workloadSelector),
       'Also hold the images of these Deployments, StatefulSets, DaemonSets and CronJobs, even at zero replicas.',
     ),
+    artifacts: optional(list(Artifact), "Files to fetch while an instance warms, such as a model's weights."),
+    warmUp: optional(list(WarmUp), 'Containers to run to their end while an instance warms, once the rest is on disk.'),
     keepPrevious: optional(integer(0, 10), 'How many earlier tags of each repository stay on disk. Default 0.'),
     refresh: optional(
       choice(['Manual', 'Automatic']),
