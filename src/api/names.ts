@@ -61,6 +61,9 @@ export const AUTHORITIES_KEY = `${CONTROL_PLANE_FOLDERS.pki}/authorities.json`;
 /** The key of the registry credentials, in the state store and under `configBase`. */
 export const DOCKER_SECRET_KEY = 'secrets/dockerconfig.json';
 
+/** The key of the Hugging Face Hub's token, in the state store and under `configBase`. It holds the bare token. */
+export const HUB_TOKEN_KEY = 'secrets/huggingface-token';
+
 /** Only a worker group can have a pool. */
 export function toWorkerAutoScalingGroup(group: string, cluster: string): string {
   return `${group}.${cluster}`;
