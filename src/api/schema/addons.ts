@@ -16,12 +16,17 @@ import {
   text,
 } from './field.js';
 
+const flagValue = Type.Unsafe<string | number | boolean | null>({
+  type: ['string', 'number', 'boolean', 'null'],
+  expected: 'text, a number, true or false',
+});
+
 const ClusterAutoscaler = section({
   enabled: optional(flag, 'Default false.'),
   image: optional(text, "Default: the catalog's for the Kubernetes release."),
   expander: optional(
     choice(['random', 'least-waste', 'most-pods', 'priority'], ['price']),
-    'How it picks the group to grow. Default `random`.',
+    'How it picks the group to grow. Default: by your priorities, then by ready warm instances, then `least-waste`.',
   ),
   createPriorityExpanderConfig: optional(flag, "Whether kwarm writes the `priority` expander's list. Default true."),
   customPriorityExpanderConfig: optional(
@@ -48,6 +53,7 @@ const ClusterAutoscaler = section({
   cpuRequest: optional(quantity, 'Default 100m.'),
   memoryRequest: optional(quantity, 'Default 300Mi.'),
   podAnnotations: optional(stringMap(text), 'Annotations for its pod.'),
+  extraArgs: optional(stringMap(flagValue), 'Further flags, without their dashes, such as `scan-interval: 3s`.'),
 });
 
 const HelmChart = section(
@@ -64,7 +70,7 @@ const HelmChart = section(
 
 export const addonGroupFields = {
   autoscale: optional(flag, 'Whether the cluster autoscaler may resize this `Node` group. Default true.'),
-  autoscalePriority: optional(integer(0, 32_767), 'For the `priority` expander; the highest wins. Default 0.'),
+  autoscalePriority: optional(integer(0, 32_767), 'The autoscaler grows the group with the highest first. Default 0.'),
 };
 
 export const addonFields = {

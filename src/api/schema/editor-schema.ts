@@ -39,7 +39,7 @@ function toStandardSchema(node: SchemaNode): JsonSchema {
 function toNullableSchema(field: SchemaNode): JsonSchema {
   return {
     ...toStandardSchema(field),
-    ...(field.type && { type: [field.type, 'null'].flat() }),
+    ...(field.type && { type: [...new Set([field.type, 'null'].flat())] }),
     ...(field.enum && { enum: [...field.enum, null] }),
   };
 }

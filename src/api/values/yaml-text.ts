@@ -23,6 +23,11 @@ export function yamlText(value: object): string {
     : fields.map(([key, field]) => stringifyCached({ [key]: field })).join('');
 }
 
+/** A scalar on one line, for a template that would put the text into YAML as it is. */
+export function quoteForYaml(text: string): string {
+  return escapeUnsafe(JSON.stringify(text));
+}
+
 /** Undefined for text that is not YAML. */
 export function tryParseYaml(text: string): unknown {
   try {
@@ -57,6 +62,9 @@ function stringifyYaml(value: object, unsafe: boolean): string {
       if (typeof node.value === 'string' && needsQuotes(node.value)) node.type = 'QUOTE_DOUBLE';
     },
   });
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return document.toString(OPTIONS).replaceAll(UNSAFE, escape);
+  return escapeUnsafe(document.toString(OPTIONS));
+}
+
+function escapeUnsafe(text: string): string {
+  return text.replaceAll(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -1,4 +1,5 @@
 import satisfies from 'semver/functions/satisfies.js';
+import { checkAutoscaler } from '../../api/checks/autoscaler.js';
 import { checkCilium } from '../../api/checks/cilium.js';
 import { checkNodeTemplate } from '../../api/checks/node-template.js';
 import { errorMessage } from '../../api/errors.js';
@@ -99,16 +100,6 @@ function* checkCloudConfig(cluster: Cluster): Generator<Finding> {
     if (cloudConfig[field] && !usesCloudController(cluster)) {
       yield fieldNotice(cluster, ['cloudConfig', field], "is ignored: kwarm's cloud controller is off");
     }
-  }
-}
-
-function* checkAutoscaler(cluster: Cluster): Generator<Finding> {
-  const { expander, customPriorityExpanderConfig: priorities } = cluster.spec.clusterAutoscaler ?? {};
-  const path = ['clusterAutoscaler', 'customPriorityExpanderConfig'];
-  if (priorities && expander !== 'priority')
-    yield fieldNotice(cluster, path, 'is ignored: the expander is not `priority`');
-  for (const priority of Object.keys(priorities ?? {}).filter((key) => !/^\d+$/.test(key))) {
-    yield fieldError(cluster, [...path, priority], 'a priority must be a whole number');
   }
 }
 

@@ -23,14 +23,14 @@ test('Cilium, the cloud controller and the EBS driver are on by default, and eac
   ]);
 });
 
-test('neither a pool nor the order of charts and values changes the document', () => {
+test('the order of charts and values does not change the document', () => {
   const other = { ...chart, name: 'other' };
   const before = manifests({
     ...AUTOSCALER,
     helmCharts: [{ ...chart, values: { a: [{ x: 1, y: null }], b: 'no' } }, other],
   });
   const helmCharts = [other, { ...chart, values: { b: 'no', a: [{ y: null, x: 1 }] } }];
-  expect(getDocumentText(manifests({ ...AUTOSCALER, helmCharts }, { warmPool: {} }))).toBe(getDocumentText(before));
+  expect(getDocumentText(manifests({ ...AUTOSCALER, helmCharts }))).toBe(getDocumentText(before));
   expect(parse(getDocumentText(before)).releases.at(-2).values).toEqual({ a: [{ x: 1, y: null }], b: 'no' });
 });
 
