@@ -15,6 +15,8 @@ import { answerKubelet, CREDENTIALS_FLAG } from './images/credential-provider.js
 export async function runCli(role: RoleFactory): Promise<void> {
   // One signal serves many pulls and downloads at once.
   setMaxListeners(0);
+  // The bootstrap script sets this for the agent alone. It would slow down the programs that the agent runs.
+  delete process.env.MALLOC_MMAP_THRESHOLD_;
   const [nodejs, bundle, configPath, flag] = process.argv;
   try {
     if (!nodejs || !bundle || !configPath) throw new Error(`Usage: node agent.mjs NODE_CONFIG [${CREDENTIALS_FLAG}]`);

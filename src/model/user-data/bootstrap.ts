@@ -30,6 +30,8 @@ main() {
   for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt; do
     if [[ -f $bundle ]]; then export NODE_EXTRA_CA_CERTS=\${NODE_EXTRA_CA_CERTS:-$bundle}; fi
   done
+  # Outside malloc's heap, the buffers of downloads return to the system. Inside it they would pin some 15 MiB.
+  export MALLOC_MMAP_THRESHOLD_=8192
   # The agent mostly waits, and V8's compilers would keep some 25 MiB after the downloads.
   # Its polls would leave as much garbage again before V8 collected any.
   exec "$node/bin/node" --max-semi-space-size=1 --optimize-for-size --no-opt --no-maglev --no-sparkplug "$agent" "$config"
