@@ -58,11 +58,17 @@ export const DRAIN_KEYS = {
 /** The key of the certificate authorities, in the state store and under `configBase`. */
 export const AUTHORITIES_KEY = `${CONTROL_PLANE_FOLDERS.pki}/authorities.json`;
 
+export const SECRETS_FOLDER = 'secrets';
+
 /** The key of the registry credentials, in the state store and under `configBase`. */
-export const DOCKER_SECRET_KEY = 'secrets/dockerconfig.json';
+export const DOCKER_SECRET_KEY = `${SECRETS_FOLDER}/dockerconfig.json`;
 
 /** The key of the Hugging Face Hub's token, in the state store and under `configBase`. It holds the bare token. */
-export const HUB_TOKEN_KEY = 'secrets/huggingface-token';
+export const HUB_TOKEN_KEY = `${SECRETS_FOLDER}/huggingface-token`;
+
+/** By the names that commands and plans give the secrets. */
+export const SECRET_KEYS = { dockerconfig: DOCKER_SECRET_KEY, huggingface: HUB_TOKEN_KEY };
+export type SecretName = keyof typeof SECRET_KEYS;
 
 /** Only a worker group can have a pool. */
 export function toWorkerAutoScalingGroup(group: string, cluster: string): string {

@@ -8,6 +8,7 @@ const SENSITIVE_LIST_FIELDS = new Map([
   ['fileAssets', ['content']],
   ['helmCharts', ['values']],
   ['hooks', ['manifest', 'execContainer']],
+  ['warmUp', ['environment']],
 ]);
 const SENSITIVE_SECTIONS = new Set(['configAdditions', 'configOverride', 'env', 'extraConfig']);
 

@@ -2,6 +2,7 @@ import { KwarmError } from '../api/errors.js';
 import type { RemoteFile } from '../api/formats/addon-document.js';
 import type { ResolvedGroup } from '../api/resolved/group.js';
 import type { AnyCluster, ResolvedManifests } from '../api/resolved/resolve.js';
+import { listPoolImages } from '../api/settings/warm-content.js';
 import { runtimeName } from '../api/values/image-reference.js';
 import { UNRESOLVED, type UpstreamFile } from './catalog/files.js';
 import published from './catalog/published-checksums.json' with { type: 'json' };
@@ -60,7 +61,7 @@ export class AssetBuilder {
   /** What a group's instances pull while they warm, in download names. Undefined where it has no pool. */
   warmPoolImages(group: ResolvedGroup): string[] | undefined {
     if (!group.warmPool) return undefined;
-    const downloads = [...group.warmPool.additionalImages, ...this.contents.warmImages(group)].map((name) =>
+    const downloads = [...listPoolImages(group.warmPool), ...this.contents.warmImages(group)].map((name) =>
       this.image(name),
     );
     return [...new Map(downloads.map((name) => [runtimeName(name), name])).values()].sort();

@@ -13,7 +13,7 @@ export interface Contents {
   groupImages(group: ResolvedGroup): string[];
   /** The images that a group's instances need in order to boot. */
   bootImages(group: ResolvedGroup): string[];
-  /** The images that a group's pool pulls besides `additionalImages`. */
+  /** The images that a group's pool pulls besides those that its settings name. */
   warmImages(group: ResolvedGroup): string[];
   files(): UpstreamFile[];
   /** The hashes that the manifests give beside a file's address. */

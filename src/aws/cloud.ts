@@ -21,11 +21,16 @@ export interface Cloud extends AwsClients, WaitContext {
   /** kwarm's own programs, by their keys under `configBase`. */
   bundles: Map<string, Uint8Array>;
   /** Where the objects of each group's pool are under `configBase`. */
-  poolObjects: { contentFolder: string; key(folder: 'content' | 'workloads' | 'refreshes', group: string): string };
+  poolObjects: {
+    folder: string;
+    contentFolder: string;
+    listingsFolder: string;
+    key(folder: 'content' | 'workloads' | 'refreshes', group: string): string;
+  };
   /** The refreshes that may be holding pools above their stated sizes. */
   poolSurges: PoolSurges;
-  /** The registry credentials, as the state store holds them. */
-  dockerSecret: { key: string; read(): Promise<string | undefined> };
+  /** The secrets that nodes may be given, each as the state store holds it. */
+  secrets: { folder: string; byName: Map<string, { key: string; read(): Promise<string | undefined> }> };
   /** The certificate authorities, as the state store holds them. */
   authorities: { key: string; ensure(): Promise<string>; parseCertificate(text: string): string };
 }

@@ -6,6 +6,7 @@ import { readLiveAndWarmInstances, readOwnedGroups } from './autoscaling/reads.j
 import { type Cloud, readEach } from './cloud.js';
 import { fromResponse } from './compute/launch-template-data.js';
 import { describeVersions, launchTemplate } from './compute/launch-template.js';
+import { collectListings } from './s3/artifact-listing.js';
 import { BUNDLE_TAGS } from './s3/bundle.js';
 import { NODE_CONFIG_TAG } from './s3/managed-file.js';
 
@@ -13,7 +14,8 @@ export const NODE_FOLDER = 'nodeup/';
 
 /**
  * Deletes the template versions that no group or instance uses, then the node configs and bundles that no version
- * refers to. What was current before the apply stays one more run: an instance may be launching from it.
+ * refers to, then the listings that no node config names. What was current before the apply stays one more run: an
+ * instance may be launching from it.
  * `wanted` has the keys that the apply depends on, since AWS may not list its newest versions yet.
  */
 export async function collectGarbage(cloud: Cloud, wanted: string[]): Promise<void> {
@@ -32,12 +34,11 @@ export async function collectGarbage(cloud: Cloud, wanted: string[]): Promise<vo
     templates.filter(({ outputs }) => launched.has(outputs.id)),
     (template) => pruneVersions(cloud, template, used),
   );
-  const referenced = remaining.flatMap(({ LaunchTemplateData = {} }) => {
-    const tags = fromResponse(LaunchTemplateData).InstanceTags;
-    return [NODE_CONFIG_TAG, ...Object.values(BUNDLE_TAGS)].map((key) => tags[key]);
-  });
-  const kept = new Set([...wanted, ...referenced]);
+  const tags = remaining.map(({ LaunchTemplateData = {} }) => fromResponse(LaunchTemplateData).InstanceTags);
+  const listReferenced = (tag: string): string[] => [...new Set(tags.flatMap((each) => each[tag] ?? []))];
+  const kept = new Set([...wanted, ...[NODE_CONFIG_TAG, ...Object.values(BUNDLE_TAGS)].flatMap(listReferenced)]);
   await cloud.configBase.remove((await cloud.configBase.keys(NODE_FOLDER)).filter((key) => !kept.has(key)));
+  await collectListings(cloud, wanted, listReferenced(NODE_CONFIG_TAG));
 }
 
 /** Returns the versions that remain. */

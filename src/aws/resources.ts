@@ -25,6 +25,7 @@ import { securityGroup } from './network/security-group.js';
 import { subnet } from './network/subnet.js';
 import { vpcRange } from './network/vpc-range.js';
 import { vpc } from './network/vpc.js';
+import { artifactListing } from './s3/artifact-listing.js';
 import { bucket } from './s3/bucket.js';
 import { bundle } from './s3/bundle.js';
 import { clusterFile } from './s3/cluster-file.js';
@@ -37,6 +38,7 @@ import { secret } from './s3/secret.js';
 /** Every kind that a cluster can own. Each is listed, so that one the manifests no longer ask for is deleted. */
 export const RESOURCES: Resource<Cloud>[] = [
   additionalRoute,
+  artifactListing,
   autoscalingGroup,
   bucket,
   bundle,

@@ -1,4 +1,4 @@
-import type { PublishedContent } from '../api/formats/warm-content.js';
+import type { ContentArtifact, PublishedContent } from '../api/formats/warm-content.js';
 import type { ResolvedCluster } from '../api/resolved/cluster.js';
 import type { ResolvedManifests } from '../api/resolved/resolve.js';
 import type { AssetBuilder } from '../assets/builder.js';
@@ -7,6 +7,16 @@ import type { MachineType } from '../aws/compute/machine-type.js';
 import type { Program } from '../aws/s3/bundle.js';
 import type { Task } from '../engine/task.js';
 import { UNKNOWN } from '../engine/values.js';
+
+export interface ListedArtifact {
+  kind: 'listed';
+  /** Its text. */
+  listing: string;
+  summary: Pick<ContentArtifact, 'version' | 'commit' | 'files' | 'bytes'>;
+}
+
+/** `--skip-checks` skips a source that cannot be resolved. */
+export type ArtifactFact = ListedArtifact | { kind: 'skipped' };
 
 /** What was looked up for a plan. A map has no entry for an unknown value, so all are empty offline. */
 export interface Facts {
@@ -22,6 +32,7 @@ export interface Facts {
   bundles: Record<Program | 'version', string>;
   /** The hosts in the dockerconfig secret. Undefined where there is no such secret. */
   secretRegistries: string[] | undefined;
+  hasHubToken: boolean;
   /** All the IPv4 ranges of the VPC. */
   vpcRanges: string[];
   /** The gateway of an existing VPC. */
@@ -38,6 +49,8 @@ export interface Facts {
   desiredCapacities: Map<string, number>;
   /** What each group's agents follow now, by the group's name. */
   publishedContent: Map<string, PublishedContent>;
+  /** What each source stands for now, by `formatSelection`. */
+  artifacts: Map<string, ArtifactFact>;
   /** What an image's tag stands for now, by the name that containerd would record. */
   digest(image: string): string;
   image(reference: string): { id: string; rootDevice: string };
@@ -61,6 +74,7 @@ export function offlineFacts(
     account: UNKNOWN,
     ownBucket: undefined,
     secretRegistries: undefined,
+    hasHubToken: false,
     vpcRanges: [vpc.cidr ?? UNKNOWN, ...vpc.additionalCIDRs],
     internetGateway: UNKNOWN,
     addresses: new Map(),
@@ -69,6 +83,7 @@ export function offlineFacts(
     surges: new Map(),
     desiredCapacities: new Map(),
     publishedContent: new Map(),
+    artifacts: new Map(),
     digest: () => UNKNOWN,
     image: (reference) => ({ id: reference.startsWith('ami-') ? reference : UNKNOWN, rootDevice: UNKNOWN }),
     ...known,

@@ -1,5 +1,5 @@
 import { KwarmError } from '../api/errors.js';
-import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER } from '../api/names.js';
+import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER, SECRETS_FOLDER } from '../api/names.js';
 import type { Cloud } from '../aws/cloud.js';
 import { NODE_FOLDER } from '../aws/collect-garbage.js';
 import { bucket } from '../aws/s3/bucket.js';
@@ -7,7 +7,6 @@ import { ISSUER_RECORDS } from '../aws/s3/issuer-discovery.js';
 import { hasCode, ignoring } from '../clients/aws/error.js';
 import { type ClusterState, KOPS_MARKER, kopsConflictError } from '../state/cluster-state.js';
 import { readCopy, formatRestoreCommand } from '../state/copy.js';
-import { SECRETS_FOLDER } from '../state/docker-secret.js';
 import { createS3Store } from '../state/s3-store.js';
 import { formatStored } from '../state/stored-json.js';
 import { isStateFolder } from './config-base.js';

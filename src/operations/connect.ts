@@ -1,6 +1,7 @@
 import { GetCallerIdentityCommand } from '@aws-sdk/client-sts';
 import { KwarmError } from '../api/errors.js';
-import { AUTHORITIES_KEY, DOCKER_SECRET_KEY, POOL_FOLDERS, poolKey, TAGS } from '../api/names.js';
+import { AUTHORITIES_KEY, LISTINGS_FOLDER, POOL_FOLDERS, poolKey, POOLS_FOLDER } from '../api/names.js';
+import { SECRET_KEYS, SECRETS_FOLDER, TAGS } from '../api/names.js';
 import { type Cloud, required } from '../aws/cloud.js';
 import { awsClients } from '../clients/aws/clients.js';
 import { S3Folder } from '../clients/aws/s3-folder.js';
@@ -9,7 +10,8 @@ import { HOOK_NAMES } from '../model/group/lifecycle-hooks.js';
 import { createPoolSurges } from '../refresh/surges.js';
 import { extractCaCertificate, ensureAuthorities } from '../state/authorities.js';
 import type { ClusterState } from '../state/cluster-state.js';
-import { readDockerSecret } from '../state/docker-secret.js';
+import { DOCKER_SECRET } from '../state/docker-secret.js';
+import { HUB_TOKEN, readSecret, type SecretFormat } from '../state/secrets.js';
 import { formatStored } from '../state/stored-json.js';
 import { getOwnBucketName } from './config-base.js';
 import { type Bundles, readBundles } from './versions/installation.js';
@@ -37,6 +39,10 @@ export async function connect(
     );
   }
   const folder = new S3Folder(clients.s3, configBase, waits);
+  const toPublished = <T>(format: SecretFormat<T>) => {
+    const read = () => readSecret(state, format).then((secret) => (secret ? format.format(secret) : undefined));
+    return [format.name, { key: SECRET_KEYS[format.name], read }] as const;
+  };
   const cloud: Cloud = {
     ...clients,
     clock: waits.clock,
@@ -50,12 +56,14 @@ export async function connect(
     configBase: folder,
     ownBucket: getOwnBucketName(record.id),
     bundles: bundles.contents,
-    poolObjects: { contentFolder: POOL_FOLDERS.content, key: poolKey },
-    poolSurges: createPoolSurges({ ...clients, configBase: folder, clock: waits.clock }, state.name),
-    dockerSecret: {
-      key: DOCKER_SECRET_KEY,
-      read: () => readDockerSecret(state).then((secret) => secret && formatStored(secret)),
+    poolObjects: {
+      folder: POOLS_FOLDER,
+      contentFolder: POOL_FOLDERS.content,
+      listingsFolder: LISTINGS_FOLDER,
+      key: poolKey,
     },
+    poolSurges: createPoolSurges({ ...clients, configBase: folder, clock: waits.clock }, state.name),
+    secrets: { folder: SECRETS_FOLDER, byName: new Map([toPublished(DOCKER_SECRET), toPublished(HUB_TOKEN)]) },
     authorities: {
       key: AUTHORITIES_KEY,
       ensure: async () => formatStored(await ensureAuthorities(state)),

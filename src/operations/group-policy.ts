@@ -4,7 +4,8 @@ import { isBastion, getNodeRole } from '../api/settings/group.js';
 import { AssetBuilder } from '../assets/builder.js';
 import { offlineFacts } from '../model/context.js';
 import { buildPolicy } from '../model/iam/policy.js';
-import { readDockerSecret, listSecretRegistries } from '../state/docker-secret.js';
+import { DOCKER_SECRET, listSecretRegistries } from '../state/docker-secret.js';
+import { HUB_TOKEN, readSecret } from '../state/secrets.js';
 import { resolveStoredConfigBase } from './config-base.js';
 import { connect } from './connect.js';
 import { validateDraft, toDraft } from './manifests/load.js';
@@ -24,9 +25,10 @@ export async function buildGroupPolicy(name: string, options: ClusterOptions): P
   const resolved = resolveManifests(manifests);
   const { cluster } = resolved;
   const url = resolveStoredConfigBase(manifests.cluster, state, record);
-  const [{ account, bundles }, secret] = await Promise.all([
+  const [{ account, bundles }, secret, hubToken] = await Promise.all([
     connect(state, record, { region: cluster.region, configBase: url }, createWaitContext(options)),
-    readDockerSecret(state),
+    readSecret(state, DOCKER_SECRET),
+    readSecret(state, HUB_TOKEN),
   ]);
   const facts = offlineFacts(cluster, {
     clusterId: record.id,
@@ -35,6 +37,7 @@ export async function buildGroupPolicy(name: string, options: ClusterOptions): P
     stateStore: state.store.location,
     bundles: bundles.hashes,
     secretRegistries: secret && listSecretRegistries(secret),
+    hasHubToken: hubToken !== undefined,
   });
   const modelContext = { ...resolved, facts, assets: new AssetBuilder(resolved) };
   return buildPolicy(getPlanner(cluster).permissions(modelContext, getNodeRole(group)));

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { KwarmError } from '../api/errors.js';
 import type { ClusterRecord } from '../api/formats/cluster-record.js';
 import type { StateCopy } from '../api/formats/state-copy.js';
-import { AUTHORITIES_KEY, DOCKER_SECRET_KEY } from '../api/names.js';
+import { AUTHORITIES_KEY, SECRET_KEYS } from '../api/names.js';
 import { validateStateCopy } from '../api/validators.generated.js';
 import { extractCaCertificate } from './authorities.js';
 import { type ClusterState, COPY_KEY, RECORD_KEY } from './cluster-state.js';
@@ -41,7 +41,7 @@ export async function readCopy(configBase: Store): Promise<StoredCopy | undefine
 
 /** Whether the copy holds this path of a cluster's folder among its `files`. */
 export function isCopiedFile(path: string): boolean {
-  return [RECORD_KEY, AUTHORITIES_KEY, DOCKER_SECRET_KEY].includes(path) || isKeptKey(path);
+  return [RECORD_KEY, AUTHORITIES_KEY, ...Object.values(SECRET_KEYS)].includes(path) || isKeptKey(path);
 }
 
 export function copiedRevisionKey(number: number): string {
@@ -120,7 +120,7 @@ async function readCopyContents(
     return path === AUTHORITIES_KEY && !extractCaCertificate(text ?? '') ? old?.files[path] : text;
   };
   const others = await Promise.all(
-    [AUTHORITIES_KEY, DOCKER_SECRET_KEY, ...kept].map(async (path): Promise<[string, string][]> => {
+    [AUTHORITIES_KEY, ...Object.values(SECRET_KEYS), ...kept].map(async (path): Promise<[string, string][]> => {
       const text = await readText(path);
       return text === undefined ? [] : [[path, text]];
     }),

@@ -1,9 +1,10 @@
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { KwarmError, errorMessage } from '../api/errors.js';
 import type { ClusterRecord } from '../api/formats/cluster-record.js';
 import type { StateCopy } from '../api/formats/state-copy.js';
-import { AUTHORITIES_KEY, DOCKER_SECRET_KEY } from '../api/names.js';
+import { AUTHORITIES_KEY, SECRET_KEYS } from '../api/names.js';
 import { yamlText } from '../api/values/yaml-text.js';
 import { extractCaCertificate } from './authorities.js';
 import { type ClusterState, COPY_KEY, parseRecord, RECORD_KEY } from './cluster-state.js';
@@ -14,6 +15,8 @@ import { formatStored } from './stored-json.js';
 
 /** Holds what a rebuild has displaced and the copy lacks: edits that were never applied. */
 export const SUPERSEDED_FOLDER = 'superseded';
+
+const SECRET_PATHS = Object.values(SECRET_KEYS);
 
 export interface FileChange {
   /** In the cluster's folder. */
@@ -47,14 +50,14 @@ export async function planRebuild(state: ClusterState, configBase: Store, copy: 
   if (local?.id === copy.id && !isBehind(local, copy)) {
     // A secret that is missing may have been deleted on purpose.
     const differing = await diffStoredFiles(state, found);
-    return { changes: differing.filter(({ path, old }) => !old && path !== DOCKER_SECRET_KEY), notices };
+    return { changes: differing.filter(({ path, old }) => !old && !SECRET_PATHS.includes(path)), notices };
   }
-  const unwanted = [DOCKER_SECRET_KEY, ...(await listRevisionNumbers(state)).map(revisionKey)];
+  const unwanted = [...SECRET_PATHS, ...(await listRevisionNumbers(state)).map(revisionKey)];
   const wanted = new Map<string, string | undefined>([...unwanted.map((path) => [path, undefined] as const), ...found]);
   const changes = await diffStoredFiles(state, [...wanted]);
-  const secret = changes.find(({ path }) => path === DOCKER_SECRET_KEY)?.old?.text;
+  const secrets = changes.filter(({ path }) => SECRET_PATHS.includes(path));
   const edits = local && (await hasEdits(state, local, record)) ? local.manifests : undefined;
-  const saved = await planSupersededFiles(state, { edits, secret });
+  const saved = await planSupersededFiles(state, { edits, secrets });
   const text = formatStored({ ...record, copyVersions: [copy.version] });
   return {
     changes: [...saved.changes, ...changes, { path: RECORD_KEY, text, old: stored }],
@@ -120,7 +123,7 @@ async function hasEdits(state: ClusterState, local: ClusterRecord, copied: Clust
 
 async function planSupersededFiles(
   state: ClusterState,
-  { edits, secret }: { edits?: ClusterRecord['manifests']; secret?: string },
+  { edits, secrets }: { edits?: ClusterRecord['manifests']; secrets: FileChange[] },
 ): Promise<Rebuild> {
   const earlier = await state.store.keys(state.key(SUPERSEDED_FOLDER));
   const numbers = earlier.map((key) => Number(key.split('/').at(-2)) || 0);
@@ -131,7 +134,9 @@ async function planSupersededFiles(
     saved.notices.push(`${what} to ${formatLocation(state, `${folder}/${file}`)}.`);
   };
   if (edits) save('manifests.yaml', edits.map(yamlText).join('---\n'), 'Manifests that were never applied move');
-  if (secret) save('dockerconfig.json', secret, 'Registry credentials that differ from the copy move');
+  for (const { path, old } of secrets) {
+    if (old) save(posix.basename(path), old.text, 'A secret that differs from the copy moves');
+  }
   return saved;
 }
 

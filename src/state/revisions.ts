@@ -39,7 +39,7 @@ export async function readLatestRevision(state: ClusterState): Promise<{ number:
 /** Adds a revision, unless the latest has the same manifests and pins. None is ever overwritten. */
 export async function recordRevision(state: ClusterState, revision: Omit<Revision, 'formatVersion'>): Promise<void> {
   const { number: latest, revision: previous } = await readLatestRevision(state);
-  const parts = ['manifests', 'machineImages', 'digests'] as const;
+  const parts = ['manifests', 'machineImages', 'digests', 'artifacts'] as const;
   if (parts.every((part) => isDeepStrictEqual(previous?.[part], revision[part]))) return;
   const written = await state.store.write(
     getRevisionStoreKey(state, latest + 1),

@@ -4,7 +4,7 @@ import { IAM } from '@aws-sdk/client-iam';
 import { S3 } from '@aws-sdk/client-s3';
 import { SSM } from '@aws-sdk/client-ssm';
 import { mockClient } from 'aws-sdk-client-mock';
-import { POOL_FOLDERS, poolKey } from '../../src/api/names.js';
+import { LISTINGS_FOLDER, POOL_FOLDERS, poolKey, POOLS_FOLDER } from '../../src/api/names.js';
 import { S3Folder } from '../../src/clients/aws/s3-folder.js';
 import { createPoolSurges } from '../../src/refresh/surges.js';
 import { virtualClock } from '../virtual-clock.js';
@@ -29,7 +29,12 @@ export function mockCloud() {
     clusterName: 'c.io',
     owner: { key: 'kwarm/cluster-id', value: 'id' },
     hookNames: ['kops-warmpool'],
-    poolObjects: { contentFolder: POOL_FOLDERS.content, key: poolKey },
+    poolObjects: {
+      folder: POOLS_FOLDER,
+      contentFolder: POOL_FOLDERS.content,
+      listingsFolder: LISTINGS_FOLDER,
+      key: poolKey,
+    },
     configBase: new S3Folder(clients.s3, 's3://bucket/c.io'),
     clock: virtualClock(),
   };

@@ -8,7 +8,8 @@ import { withLock } from '../../src/operations/lock.js';
 import { planUpdate } from '../../src/operations/update/update.js';
 import { ensureAuthorities, readAuthorities } from '../../src/state/authorities.js';
 import { ClusterState } from '../../src/state/cluster-state.js';
-import { writeDockerSecret } from '../../src/state/docker-secret.js';
+import { DOCKER_SECRET } from '../../src/state/docker-secret.js';
+import { writeSecret } from '../../src/state/secrets.js';
 import { createFolderStore } from '../../src/state/folder-store.js';
 import { manifests } from '../manifests.js';
 import { scratch } from '../scratch.js';
@@ -19,7 +20,7 @@ const update = (options) => withLock(options, 'update cluster', planUpdate);
 const remove = (options) =>
   withLock(options, 'delete cluster', async (held) => (await planDeletion(held)).apply(held.lock));
 const edit = (_options, state) => state.update((record) => ({ ...record, manifests: [] }));
-const storeSecret = (_options, state) => writeDockerSecret(state, {}, true);
+const storeSecret = (_options, state) => writeSecret(state, DOCKER_SECRET, { formatVersion: 1, auths: {} }, true);
 
 const WRITERS = {
   'kwarm.json': [update, remove, edit],

@@ -3,7 +3,8 @@ import { mockClient } from 'aws-sdk-client-mock';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/operations/connect.js';
 import { ClusterState } from '../../src/state/cluster-state.js';
-import { readDockerSecret, listSecretRegistries } from '../../src/state/docker-secret.js';
+import { DOCKER_SECRET, listSecretRegistries } from '../../src/state/docker-secret.js';
+import { readSecret } from '../../src/state/secrets.js';
 import { createFolderStore } from '../../src/state/folder-store.js';
 import { formatStored } from '../../src/state/stored-json.js';
 import { cluster, controlPlane, group } from '../manifests.js';
@@ -22,8 +23,8 @@ async function storing(auths) {
   onTestFinished(() => sts.restore());
   const { cloud } = await connect(state, { id: 'id' }, { region: 'us-east-1', configBase: 's3://bucket/base' });
   return {
-    published: await cloud.dockerSecret.read(),
-    secretRegistries: listSecretRegistries(await readDockerSecret(state)),
+    published: await cloud.secrets.byName.get('dockerconfig').read(),
+    secretRegistries: listSecretRegistries(await readSecret(state, DOCKER_SECRET)),
   };
 }
 

@@ -43,17 +43,19 @@ function* hookErrors(hook: Hook, earlier: Hook[]): Generator<[Path, string]> {
   if (execContainer && before.includes('containerd.service')) {
     yield [['before'], 'cannot name containerd.service, which runs execContainer; use manifest'];
   }
-  if (execContainer) yield* containerErrors(execContainer);
+  if (!execContainer) return;
+  for (const [path, message] of containerErrors(execContainer)) yield [['execContainer', ...path], message];
 }
 
-function* containerErrors(container: NonNullable<Hook['execContainer']>): Generator<[Path, string]> {
+/** For a hook's container, or a warm-up. */
+export function* containerErrors(container: NonNullable<Hook['execContainer']>): Generator<[Path, string]> {
   const { image, command = [], environment = {} } = container;
   const problem = imageNameError(image);
-  if (problem) yield [['execContainer', 'image'], problem];
+  if (problem) yield [['image'], problem];
   for (const name of Object.keys(environment).filter((each) => !/^[^=\s]+$/.test(each))) {
-    yield [['execContainer', 'environment', name], 'must be a name without "=" or white space'];
+    yield [['environment', name], 'must be a name without "=" or white space'];
   }
   if ([...command, ...Object.entries(environment).flat()].some((text) => text.includes('\0'))) {
-    yield [['execContainer'], 'holds a NUL character, which no program can be given'];
+    yield [[], 'holds a NUL character, which no program can be given'];
   }
 }

@@ -1,6 +1,7 @@
 import type { Finding } from '../finding.js';
 import type { Manifests } from '../manifest.js';
 import { checkApi } from './api.js';
+import { checkArtifactList } from './artifacts.js';
 import { checkAssets } from './assets.js';
 import { checkClusterRanges } from './cluster-ranges.js';
 import { checkComponents } from './components.js';
@@ -15,6 +16,7 @@ import { checkNetwork } from './network.js';
 import { checkPlanSize } from './plan-size.js';
 import { checkSsh } from './ssh.js';
 import { checkImageList, checkWorkloadSelectors } from './warm-pool.js';
+import { checkWarmUpList } from './warm-ups.js';
 
 /** Runs the checks that the schema cannot express. */
 export function* checkManifests({ cluster, groups, sshCredential }: Manifests): Generator<Finding> {
@@ -34,6 +36,8 @@ export function* checkManifests({ cluster, groups, sshCredential }: Manifests): 
     yield* checkTags(manifest);
     yield* checkImageList(manifest);
     yield* checkWorkloadSelectors(manifest);
+    yield* checkArtifactList(manifest);
+    yield* checkWarmUpList(manifest);
     yield* checkContainerd(manifest);
   }
   for (const group of groups) yield* checkGroup(cluster, group);

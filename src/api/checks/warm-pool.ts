@@ -4,13 +4,21 @@ import { handlesTerminations } from '../settings/cluster.js';
 import { isWorker, resolveGroupSize } from '../settings/group.js';
 import { poolSettingSource, resolveWarmPool } from '../settings/warm-pool.js';
 import { imageNameError } from '../values/image-reference.js';
+import { checkArtifactFolders } from './artifacts.js';
 import { labelSyntaxError } from './labels.js';
+import { checkGroupWarmUps } from './warm-ups.js';
+
+const WARMING_WORK = [
+  ['additionalImages', 'pulled'],
+  ['artifacts', 'fetched'],
+  ['warmUp', 'run'],
+] as const;
 
 export function* checkWarmPool(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
   const pool = resolveWarmPool(cluster, group);
   const groupPool = group.spec.warmPool ?? {};
   if (!pool) {
-    for (const field of ['additionalImages', 'imagesFrom'] as const) {
+    for (const field of ['additionalImages', 'imagesFrom', 'artifacts', 'warmUp'] as const) {
       if (groupPool[field]?.length)
         yield fieldNotice(group, ['warmPool', field], 'is ignored: warmPool.maxSize is 0, which turns the pool off');
     }
@@ -21,6 +29,8 @@ export function* checkWarmPool(cluster: Cluster, group: InstanceGroup): Generato
     return;
   }
   yield* checkOnDemand(group);
+  yield* checkArtifactFolders(cluster, group, pool);
+  yield* checkGroupWarmUps(cluster, group, pool);
   if (pool.reuseOnScaleIn && !handlesTerminations(cluster)) {
     const message = `an instance of ${group.metadata.name} would return to the warm pool with its pods and credentials; remove this, or enable nodeTerminationHandler`;
     yield fieldError(poolSettingSource(cluster, group, 'reuseOnScaleIn'), 'warmPool.reuseOnScaleIn', message);
@@ -42,9 +52,10 @@ export function* checkWarmPool(cluster: Cluster, group: InstanceGroup): Generato
   }
 
   if (pool.enableLifecycleHook) return;
-  if (pool.additionalImages.length > 0) {
-    const message = `AWS may stop an instance of ${name} before it has pulled these; set enableLifecycleHook: true`;
-    yield fieldNotice(groupPool.additionalImages?.length ? group : cluster, 'warmPool.additionalImages', message);
+  for (const [field, work] of WARMING_WORK) {
+    if (pool[field].length === 0) continue;
+    const message = `AWS may stop an instance of ${name} before it has ${work} these; set enableLifecycleHook: true`;
+    yield fieldNotice(groupPool[field]?.length ? group : cluster, ['warmPool', field], message);
   }
   if (pool.poolState !== 'Running' && (pool.imagesFrom.length > 0 || pool.refresh === 'Automatic')) {
     const field = pool.imagesFrom.length > 0 ? 'imagesFrom' : 'refresh';

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { MachineImages, RolledBackDigests } from './pins.js';
+import { MachineImages, RolledBackPins } from './pins.js';
 import { Rolls } from './roll-record.js';
 
 const Document = Type.Record(Type.String(), Type.Unknown());
@@ -31,7 +31,8 @@ export const ClusterRecord = Type.Object({
   machineImages: Type.Optional(MachineImages),
   /** The images that 0.1.0 last applied, for a rollback to one of its revisions. */
   adoptedImages: Type.Optional(MachineImages),
-  rolledBackDigests: Type.Optional(RolledBackDigests),
+  rolledBackDigests: Type.Optional(RolledBackPins),
+  rolledBackCommits: Type.Optional(RolledBackPins),
   /** Rolling updates that have not finished. */
   rolls: Type.Optional(Rolls),
   /** Set from before a roll starts on a minor upgrade until the workers' templates and the add-ons have it. */

@@ -8,6 +8,10 @@ const names = Type.Array(Type.String());
 export const ContentArtifact = Type.Object({
   source: Type.String(),
   path: Type.String(),
+  /** These three are for plans, which show by them what was asked for. Agents go by the listing. */
+  sha256: Type.Optional(Type.String()),
+  include: Type.Optional(names),
+  exclude: Type.Optional(names),
   readAhead: Type.Optional(Type.Boolean()),
   /** The SHA-256 of its listing. In a preview it is not known, and the figures below are absent. */
   version: Type.String(),
@@ -42,6 +46,8 @@ export const PublishedContent = Type.Object({
     Type.Array(Type.Object({ namespace: Type.String(), matchLabels: Type.Record(Type.String(), Type.String()) })),
   ),
   artifacts: Type.Optional(Type.Array(ContentArtifact)),
+  /** By path, the S3 source that an artifact had before. The role may still read it. */
+  previousSources: Type.Optional(Type.Record(Type.String(), Type.String())),
   /** In the order in which they run. */
   warmUp: Type.Optional(Type.Array(ContentWarmUp)),
   keepPrevious: Type.Integer(),

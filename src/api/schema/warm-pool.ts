@@ -43,7 +43,7 @@ const fields = section(
     reuseOnScaleIn: optional(flag, 'At a scale-in, drain the instance and return it to the pool. Default false.'),
     pinDigests: optional(
       flag,
-      'Resolve the tags of `additionalImages` at each update, so that a moved tag shows in the plan. Default false.',
+      'Resolve the tags of `additionalImages` and `warmUp` at each update, so that a moved tag shows in the plan. Default false.',
     ),
   },
   { instead: { pullExtraImages: 'additionalImages' } },

@@ -1,5 +1,6 @@
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
 import { isWorker } from './group.js';
+import { type Artifact, joinArtifacts, joinWarmUps, type WarmUp } from './warm-content.js';
 
 export interface WorkloadSelector {
   namespace: string;
@@ -14,6 +15,8 @@ export interface WarmPool {
   lifecycleHookTimeout: number;
   additionalImages: string[];
   imagesFrom: WorkloadSelector[];
+  artifacts: Artifact[];
+  warmUp: WarmUp[];
   keepPrevious: number;
   refresh: 'Manual' | 'Automatic';
   refreshSurge: number | string;
@@ -41,6 +44,8 @@ export function resolveWarmPool(cluster: Cluster, group: InstanceGroup): WarmPoo
     ...inherited,
     ...groupPool,
     imagesFrom,
+    artifacts: joinArtifacts([...(inherited?.artifacts ?? []), ...(groupPool?.artifacts ?? [])]),
+    warmUp: joinWarmUps([...(inherited?.warmUp ?? []), ...(groupPool?.warmUp ?? [])]),
     additionalImages: [...new Set([...(inherited?.additionalImages ?? []), ...(groupPool?.additionalImages ?? [])])],
   };
   return pool.maxSize === 0 ? undefined : pool;

@@ -5,6 +5,7 @@ import type { Manifest, Manifests } from '../../api/manifest.js';
 import { resolveManifests } from '../../api/resolved/resolve.js';
 import { usesAutoscaler, usesDevicePlugin } from '../../api/settings/addons.js';
 import { bareVersion, usesCloudController } from '../../api/settings/cluster.js';
+import { locatePoolImages } from '../../api/settings/warm-content.js';
 import { runtimeName } from '../../api/values/image-reference.js';
 import { fileAddressError, imageMirrorError } from '../../api/values/mirror.js';
 import { AssetBuilder } from '../builder.js';
@@ -99,9 +100,7 @@ function* listedImages(manifests: Manifests): Generator<[Manifest, Path, string]
     for (const [index, { execContainer }] of hooks.entries()) {
       if (execContainer) yield [manifest, ['hooks', index, 'execContainer', 'image'], execContainer.image];
     }
-    for (const [index, image] of (manifest.spec.warmPool?.additionalImages ?? []).entries()) {
-      yield [manifest, ['warmPool', 'additionalImages', index], image];
-    }
+    for (const [path, image] of locatePoolImages(manifest)) yield [manifest, path, image];
   }
 }
 

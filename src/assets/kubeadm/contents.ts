@@ -2,6 +2,7 @@ import { ARCHITECTURES } from '../../api/names.js';
 import { isNodeGroup } from '../../api/resolved/group.js';
 import type { KubeadmCluster, NodeSoftware } from '../../api/resolved/kubeadm/cluster.js';
 import type { ResolvedManifests } from '../../api/resolved/resolve.js';
+import { listPoolImages } from '../../api/settings/warm-content.js';
 import { chartChecksums, chartFiles } from '../catalog/charts.js';
 import { helmFile, nodeFiles, nodejsFile } from '../catalog/files.js';
 import {
@@ -34,7 +35,7 @@ export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCl
       const { kubeProxy, coreDns, ...staticPods } = kubeadmImages(release);
       return [...groupImages(group, release), ...(group.role === 'ControlPlane' ? Object.values(staticPods) : [])];
     },
-    nodeImages: nodes.flatMap((node) => [...groupImages(node, release), ...(node.warmPool?.additionalImages ?? [])]),
+    nodeImages: nodes.flatMap((node) => [...groupImages(node, release), ...listPoolImages(node.warmPool)]),
     files: () => [
       ...ARCHITECTURES.flatMap((architecture) => [
         nodejsFile(architecture),

@@ -1,31 +1,28 @@
-import { type AwsResource, type Cloud, required } from '../cloud.js';
+import { type AwsResource, type Cloud, readEach, required } from '../cloud.js';
 
-export const DOCKER_SECRET_NAME = 'dockerconfig';
-
-/** The copy of the registry credentials that nodes read. A plan shows neither the text nor a hash of it. */
+/** The copy of a secret that nodes read. A plan shows neither the text nor a hash of it. */
 export const secret: AwsResource<{ Registries?: string[]; UpToDate: boolean }> = {
   kind: 'Secret',
   uses: ['S3Bucket'],
   writeOnly: ['Registries'],
 
-  async list({ configBase, dockerSecret }) {
-    const copy = await configBase.read(dockerSecret.key);
-    if (!copy) return [];
-    return [
-      {
-        name: DOCKER_SECRET_NAME,
-        fields: { UpToDate: copy.text === (await dockerSecret.read()) },
-        outputs: { id: dockerSecret.key },
-      },
-    ];
+  async list({ configBase, secrets }) {
+    const present = await configBase.keys(`${secrets.folder}/`);
+    return readEach([...secrets.byName], async ([name, stored]) => {
+      const copy = present.includes(stored.key) ? await configBase.read(stored.key) : undefined;
+      if (!copy) return [];
+      return [{ name, fields: { UpToDate: copy.text === (await stored.read()) }, outputs: { id: stored.key } }];
+    });
   },
 
-  create: (_name, _fields, cloud) => publish(cloud),
-  update: (_old, _fields, cloud) => publish(cloud),
+  create: (name, _fields, cloud) => publish(name, cloud),
+  update: ({ name }, _fields, cloud) => publish(name, cloud),
   delete: ({ outputs }, cloud) => cloud.configBase.remove([outputs.id]),
 };
 
-async function publish({ configBase, dockerSecret }: Cloud): Promise<{ id: string }> {
-  await configBase.write(dockerSecret.key, required(await dockerSecret.read(), 'the dockerconfig secret'));
-  return { id: dockerSecret.key };
+async function publish(name: string, { configBase, secrets }: Cloud): Promise<{ id: string }> {
+  const what = `the ${name} secret`;
+  const stored = required(secrets.byName.get(name), what);
+  await configBase.write(stored.key, required(await stored.read(), what));
+  return { id: stored.key };
 }

@@ -1,26 +1,46 @@
 import { KwarmError } from '../../api/errors.js';
-import { deleteDockerSecret, storeDockerSecret } from '../../operations/manifests/docker-secret.js';
+import type { SecretName } from '../../api/names.js';
+import {
+  deleteSecret,
+  storeDockerSecret,
+  type StoredSecret,
+  storeHubToken,
+} from '../../operations/manifests/secrets.js';
 import { toClusterOptions } from '../options.js';
 import { printNextCommand } from '../output/next-command.js';
 import { OUTCOMES } from '../output/saved.js';
 import { print } from '../output/terminal.js';
 import type { GlobalFlags, Handler } from '../program/flags.js';
 
-export const createSecret: Handler<GlobalFlags & { filename?: string[]; force?: boolean }> = async ([name], flags) => {
-  // `create` has a -f of its own, which takes the value, so commander cannot require this one.
-  const [file, other] = flags.filename ?? [];
-  if (file === undefined || other !== undefined) throw new KwarmError('Give one Docker config.json with -f.');
-  const { cluster, outcome, registries } = await storeDockerSecret(
-    file,
-    flags.force ?? false,
-    toClusterOptions(flags, name),
-  );
-  print(`${OUTCOMES[outcome]} Secret/dockerconfig, for ${registries.join(', ') || 'no registry'}`);
-  if (outcome !== 'unchanged') printNextCommand('To give it to the nodes', 'update cluster --yes', cluster, flags);
+type CreateFlags = GlobalFlags & { filename?: string[]; force?: boolean };
+
+export const createDockerSecret: Handler<CreateFlags> = async ([name], flags) => {
+  const file = requireOneFile(flags, 'Docker config.json');
+  const stored = await storeDockerSecret(file, flags.force ?? false, toClusterOptions(flags, name));
+  printStored(stored, `dockerconfig, for ${stored.registries.join(', ') || 'no registry'}`, flags);
 };
 
-export const deleteSecret: Handler<GlobalFlags> = async ([name], flags) => {
-  const cluster = await deleteDockerSecret(toClusterOptions(flags, name));
-  print('Deleted Secret/dockerconfig');
-  printNextCommand('To take it from the nodes', 'update cluster --yes', cluster, flags);
+export const createHubToken: Handler<CreateFlags> = async ([name], flags) => {
+  const file = requireOneFile(flags, 'file that holds the token');
+  printStored(await storeHubToken(file, flags.force ?? false, toClusterOptions(flags, name)), 'huggingface', flags);
 };
+
+export function createDeleteHandler(secret: SecretName): Handler<GlobalFlags> {
+  return async ([name], flags) => {
+    const cluster = await deleteSecret(secret, toClusterOptions(flags, name));
+    print(`Deleted Secret/${secret}`);
+    printNextCommand('To take it from the nodes', 'update cluster --yes', cluster, flags);
+  };
+}
+
+/** `create` has a -f of its own, which takes the value, so commander cannot require this one. */
+function requireOneFile({ filename = [] }: CreateFlags, what: string): string {
+  const [file, other] = filename;
+  if (file === undefined || other !== undefined) throw new KwarmError(`Give one ${what} with -f.`);
+  return file;
+}
+
+function printStored({ cluster, outcome }: StoredSecret, title: string, flags: GlobalFlags): void {
+  print(`${OUTCOMES[outcome]} Secret/${title}`);
+  if (outcome !== 'unchanged') printNextCommand('To give it to the nodes', 'update cluster --yes', cluster, flags);
+}

@@ -40,7 +40,7 @@ export function countChanges(changes: Change[]): Record<Change['action'], number
   return counts;
 }
 
-function formatFields({ action, fields, before }: Change, colours: Colours): string[] {
+function formatFields({ action, kind, fields, before }: Change, colours: Colours): string[] {
   return Object.entries(fields).flatMap(([name, value]) => {
     const inline = (text: string): string[] => [`${FIELD_INDENT}${name.padEnd(NAME_WIDTH)} ${text}`];
     const block = (lines: string[]): string[] => [FIELD_INDENT + name, ...lines.map((line) => VALUE_INDENT + line)];
@@ -49,6 +49,8 @@ function formatFields({ action, fields, before }: Change, colours: Colours): str
       if (isBlock(old) || isBlock(next)) return block(formatDiff(toLines(old), toLines(next), colours));
       return inline(`${colours.red(formatInline(old))} -> ${colours.green(formatInline(next))}`);
     }
+    // It may name thousands of files, and the content that refers to it gives their number and size.
+    if (kind === 'ArtifactListing' && name === 'Contents') return inline(colours.dim('(-o yaml shows the files)'));
     // The script is nearly the same for every group, so only an update shows its lines, as a diff.
     if (name === 'UserData' && typeof value === 'string') {
       const parts = splitUserData(value);

@@ -10,11 +10,28 @@ import {
 import { collectRepeated } from './values.js';
 import type { Verbs } from './verbs.js';
 
+const SECRETS = [
+  {
+    name: 'dockerconfig',
+    what: 'the registry credentials that nodes pull with',
+    file: 'a Docker config.json',
+    example: 'config.json',
+    handler: 'createDockerSecret',
+  },
+  {
+    name: 'huggingface',
+    what: 'the token for gated and private models on the Hugging Face Hub',
+    file: 'a file that holds the token',
+    example: 'token.txt',
+    handler: 'createHubToken',
+  },
+] as const;
+
 /** The commands about pools and what they pull. */
 export function addPoolCommands({ create, get, remove, validate }: Verbs): void {
   get
     .command('assets [cluster]')
-    .description('list the images and files that nodes download, or copy them to the mirrors')
+    .description('list the images, files and artifacts that nodes download, or copy them to the mirrors')
     .addOption(filesOption('manifests to read in place of the stored ones'))
     .option('--copy', 'fill assets.containerRegistry and assets.fileRepository')
     .addOption(outputOption())
@@ -39,24 +56,23 @@ export function addPoolCommands({ create, get, remove, validate }: Verbs): void 
     .addHelpText('after', formatExample('kwarm validate warmpool -f cluster.yaml'))
     .action(lazyAction(async () => (await import('../commands/validate-pools.js')).validateWarmPool));
 
-  create
-    .command('secret')
-    .description('store a secret')
-    .command('dockerconfig [cluster]')
-    .description('store the registry credentials that nodes pull with')
-    .option('-f, --filename <path>', 'a Docker config.json, or - for standard input', collectRepeated)
-    .option('--force', 'replace those that are stored')
-    .addHelpText('after', formatExample('kwarm create secret dockerconfig -f config.json --name prod.example.com'))
-    .action(lazyAction(async () => (await import('../commands/secret.js')).createSecret));
+  const createSecret = create.command('secret').description('store a secret');
+  const removeSecret = remove.command('secret').alias('secrets').description('remove a secret');
+  for (const { name, what, file, example, handler } of SECRETS) {
+    createSecret
+      .command(`${name} [cluster]`)
+      .description(`store ${what}`)
+      .option('-f, --filename <path>', `${file}, or - for standard input`, collectRepeated)
+      .option('--force', 'replace what is stored')
+      .addHelpText('after', formatExample(`kwarm create secret ${name} -f ${example} --name prod.example.com`))
+      .action(lazyAction(async () => (await import('../commands/secret.js'))[handler]));
 
-  remove
-    .command('secret')
-    .alias('secrets')
-    .description('remove a secret')
-    .command('dockerconfig [cluster]')
-    .description('remove the registry credentials that nodes pull with')
-    .addHelpText('after', formatExample('kwarm delete secret dockerconfig --name prod.example.com'))
-    .action(lazyAction(async () => (await import('../commands/secret.js')).deleteSecret));
+    removeSecret
+      .command(`${name} [cluster]`)
+      .description(`remove ${what}`)
+      .addHelpText('after', formatExample(`kwarm delete secret ${name} --name prod.example.com`))
+      .action(lazyAction(async () => (await import('../commands/secret.js')).createDeleteHandler(name)));
+  }
 }
 
 /** Listing loads none of the clients that copying needs. */

@@ -17,6 +17,8 @@ export interface TransferRequest {
   method: 'GET' | 'HEAD' | 'POST' | 'PATCH' | 'PUT';
   url: URL;
   headers?: Record<string, string>;
+  /** A redirect to another origin is then the response. */
+  staysOnOrigin?: boolean;
   /** A function, because a request may have to be sent again. */
   body?: Buffer | (() => AsyncIterable<Buffer>);
 }
@@ -47,6 +49,7 @@ export async function send(request: TransferRequest, settings: TransferSettings)
     discard(response);
     const next = resolveSecureUrl(url, location);
     if (next.origin !== url.origin) {
+      if (request.staysOnOrigin) return response;
       if (!isRead(request)) throw new TransferError('invalid', `${url.host} redirects a write to ${next.host}`);
       const { authorization, ...otherHeaders } = headers;
       headers = otherHeaders;

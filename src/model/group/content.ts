@@ -1,22 +1,28 @@
 import type { PublishedContent } from '../../api/formats/warm-content.js';
 import { formatDocuments } from '../../api/reading/document.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
+import { listPoolImages } from '../../api/settings/warm-content.js';
 import type { WarmPool } from '../../api/settings/warm-pool.js';
 import { warmPoolContent } from '../../aws/s3/pool-content.js';
 import { task } from '../../engine/task.js';
 import { UNKNOWN } from '../../engine/values.js';
 import { repositoryName, selectPreviousImages } from '../../pool/content.js';
+import type { ConfigBase } from '../config-base.js';
 import type { AwsTask, ModelContext } from '../context.js';
+import { findPreviousSources } from '../node-config/artifacts.js';
 import { buildPullConfig } from '../node-config/pulls.js';
 import { sortedUnlessEmpty } from '../sorted.js';
 
-/** Undefined for a group without a pool. Agents pull as soon as it is written, so `after` must grant them that. */
+/** Undefined for a group without a pool. Agents pull as soon as it is written, so it follows all that they need for that. */
 export function modelContent(
   context: ModelContext,
   group: ResolvedGroup,
-  after: (AwsTask | undefined)[],
+  { bucket, secrets, listings }: ConfigBase,
+  policies: AwsTask[],
 ): AwsTask | undefined {
   const content = buildContent(context, group);
+  const named = content?.artifacts?.map(({ version }) => listings.get(version)) ?? [];
+  const after = [bucket, ...secrets, ...policies, ...named];
   return content && task(warmPoolContent, group.name, () => ({ Contents: formatDocuments([content]) }), after);
 }
 
@@ -33,7 +39,8 @@ export function buildAllContent(context: ModelContext): Map<string, PublishedCon
 export function buildContent(context: ModelContext, group: ResolvedGroup): PublishedContent | undefined {
   const pool = group.warmPool;
   if (!pool) return undefined;
-  const { warmPoolImages: images = [], imageAliases, pinDigests } = buildPullConfig(context, group);
+  const config = buildPullConfig(context, group);
+  const { warmPoolImages: images = [], imageAliases, pinDigests } = config;
   const published = context.facts.publishedContent.get(group.name);
   const previous = published ? findPreviousImages(context, pool, images, published) : [];
   const previousAliases = Object.entries(published?.imageAliases ?? {}).filter(([name]) => previous.includes(name));
@@ -44,13 +51,16 @@ export function buildContent(context: ModelContext, group: ResolvedGroup): Publi
     imageAliases: sortedUnlessEmpty({ ...Object.fromEntries(previousAliases), ...imageAliases }),
     pinDigests,
     imagesFrom: pool.imagesFrom.length > 0 ? pool.imagesFrom : undefined,
+    artifacts: config.warmPoolArtifacts,
+    previousSources: sortedUnlessEmpty(findPreviousSources(context, group)),
+    warmUp: config.warmPoolWarmUp,
     keepPrevious: pool.keepPrevious,
     refresh: pool.refresh,
     refreshSurge: pool.refreshSurge,
   };
 }
 
-/** Only of `additionalImages`: nobody rolls pods back to an earlier kube-proxy or pause. */
+/** Only of those that the pool's settings name: nobody rolls pods back to an earlier kube-proxy or pause. */
 function findPreviousImages(
   { assets }: ModelContext,
   pool: WarmPool,
@@ -59,7 +69,7 @@ function findPreviousImages(
 ): string[] {
   // A preview knows no digests, and goes by the tags.
   const dropUnknownDigest = (name: string): string => name.replace(`@${UNKNOWN}`, '');
-  const repositories = new Set(pool.additionalImages.map((name) => repositoryName(assets.image(name))));
+  const repositories = new Set(listPoolImages(pool).map((name) => repositoryName(assets.image(name))));
   const earlier = [...published.images, ...(published.previousImages ?? [])]
     .map(dropUnknownDigest)
     .filter((name) => repositories.has(repositoryName(name)));

@@ -7,6 +7,7 @@ import { NODE_FOLDER } from '../../aws/collect-garbage.js';
 import { BUNDLE_FOLDER } from '../../aws/s3/bundle.js';
 import type { ModelContext } from '../context.js';
 import { nodeConfigFolder, roleSlug } from '../names.js';
+import { artifactPermissions } from './artifact-permissions.js';
 import { compactStatements } from './compact.js';
 import { denyContentWrites, denyPrivateObjects } from './denials.js';
 import { launchHookPermissions } from './hook-permissions.js';
@@ -32,7 +33,8 @@ export function instancePermissions(context: ModelContext, role: Role, more: Sta
   ]);
   const size = policySize(buildPolicy(statements));
   if (size > MAX_INLINE_CHARACTERS) {
-    const message = `the policy of the ${roleSlug(role)} role would have ${size} characters, and IAM takes ${MAX_INLINE_CHARACTERS}; a fileRepository would stand for all s3:// charts in it, and a containerRegistry with a path, or iam.allowContainerRegistry: true, for all ECR repositories`;
+    const hasArtifacts = context.groups.some(({ warmPool }) => warmPool?.artifacts.length);
+    const message = `the policy of the ${roleSlug(role)} role would have ${size} characters, and IAM takes ${MAX_INLINE_CHARACTERS}; a fileRepository would stand for all s3:// charts in it, and a containerRegistry with a path, or iam.allowContainerRegistry: true, for all ECR repositories${hasArtifacts ? ', and one s3:// prefix for the artifacts under it' : ''}`;
     throwOnErrors([fieldError(context.cluster.manifest, 'assets', message)]);
   }
   return statements;
@@ -61,6 +63,7 @@ function agentPermissions(context: ModelContext, role: Role, fillsCaches: boolea
 function workerPermissions(context: ModelContext): Statement[] {
   return [
     ...launchHookPermissions(context),
+    ...artifactPermissions(context),
     // To tell content that is missing from content that it may not read.
     permitListing(context, FOLLOWED_FOLDERS),
     denyPrivateObjects(context, 'worker'),

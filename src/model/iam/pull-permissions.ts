@@ -1,6 +1,7 @@
 import { DOCKER_SECRET_KEY } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import type { Role } from '../../api/settings/group.js';
+import { listPoolImages } from '../../api/settings/warm-content.js';
 import { parseImage, qualify } from '../../api/values/image-reference.js';
 import { getMirrorUrls, withoutTrailingSlash } from '../../api/values/mirror.js';
 import { ecrMirrorRoot, parseEcrRepository } from '../../assets/registry/ecr-names.js';
@@ -83,7 +84,7 @@ function mirroredRepositories(context: ModelContext, group: ResolvedGroup): stri
 /** As `HOST/PATH`: where each image that an instance of these groups may run is pulled from. */
 function listRepositories({ assets }: ModelContext, groups: ResolvedGroup[]): string[] {
   const ofGroups = groups.flatMap((group) => [
-    ...(group.warmPool?.additionalImages ?? []),
+    ...listPoolImages(group.warmPool),
     ...assets.contents.groupImages(group),
   ]);
   return [...assets.contents.podImages, ...ofGroups]

@@ -28,9 +28,9 @@ export function modelAgentLaunch(
   const { role, customProfile } = group;
   const agent = role === 'Node' ? 'agent' : 'control-plane-agent';
   const Location = `${nodeConfigFolder(role)}/${group.name}`;
-  const { bucket, dockerSecret, identities } = infrastructure;
+  const { bucket, secrets, identities } = infrastructure;
   const policies = customProfile ? [] : identities[role].policies;
-  const content = modelContent(context, group, [bucket, dockerSecret, ...policies]);
+  const content = modelContent(context, group, infrastructure, policies);
   const buildConfig = (read: Reader<Cloud>): NodeConfig =>
     buildNodeConfig(context, group, infrastructure.readOutputs(read));
   // After the content, or a new instance would follow the old content and drop what it was launched with.
@@ -38,7 +38,7 @@ export function modelAgentLaunch(
     managedFile,
     formatNodeConfigName(group.name),
     (read) => ({ Location, Contents: formatDocuments([buildConfig(read)]) }),
-    [bucket, dockerSecret, content],
+    [bucket, ...secrets, content],
   );
   const node = { amd64: assets.download(nodejsFile('amd64')), arm64: assets.download(nodejsFile('arm64')) };
 

@@ -1,10 +1,12 @@
 import type { PullConfig } from '../../api/formats/pull-config.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
+import { listPoolImages } from '../../api/settings/warm-content.js';
 import { parseImage, runtimeName } from '../../api/values/image-reference.js';
 import type { AssetBuilder } from '../../assets/builder.js';
 import { mergeRegistrySettings } from '../../assets/registry/mirrors.js';
 import type { ModelContext } from '../context.js';
 import { sortedUnlessEmpty } from '../sorted.js';
+import { buildArtifacts } from './artifacts.js';
 
 export function buildPullConfig(context: ModelContext, group: ResolvedGroup): PullConfig {
   const { facts, assets } = context;
@@ -14,12 +16,20 @@ export function buildPullConfig(context: ModelContext, group: ResolvedGroup): Pu
     toPin.has(runtimeName(name)) ? `${withTag(name)}@${facts.digest(runtimeName(name))}` : name;
   const downloads = assets.warmPoolImages(group);
   const aliases = (downloads ?? []).map((name) => [pinned(name), canonicalNames(context, group, name)] as const);
+  const artifacts = buildArtifacts(context, group);
+  // One image may be spelled in several ways, and the pool holds it under one.
+  const warmUps = (group.warmPool?.warmUp ?? []).map((warmUp) => {
+    const image = assets.image(warmUp.image);
+    return { ...warmUp, image: pinned(downloads?.find((name) => runtimeName(name) === runtimeName(image)) ?? image) };
+  });
   return {
     registryMirrors: sortedUnlessEmpty(registryMirrors),
     registryCAs: sortedUnlessEmpty(registryCAs),
     secretRegistries: facts.secretRegistries?.length ? facts.secretRegistries : undefined,
     imageAliases: sortedUnlessEmpty(Object.fromEntries(aliases.filter(([, names]) => names.length > 0))),
     pinDigests: group.warmPool?.pinDigests || undefined,
+    warmPoolArtifacts: artifacts.length > 0 ? artifacts : undefined,
+    warmPoolWarmUp: warmUps.length > 0 ? warmUps : undefined,
     warmPoolImages: downloads?.map(pinned),
   };
 }
@@ -27,7 +37,7 @@ export function buildPullConfig(context: ModelContext, group: ResolvedGroup): Pu
 /** The download names whose tags `pinDigests` has to resolve. */
 export function imagesToPin(groups: ResolvedGroup[], assets: AssetBuilder): string[] {
   return groups
-    .flatMap(({ warmPool }) => (warmPool?.pinDigests ? warmPool.additionalImages : []))
+    .flatMap(({ warmPool }) => (warmPool?.pinDigests ? listPoolImages(warmPool) : []))
     .filter((name) => !parseImage(name).digest)
     .map((name) => assets.image(name));
 }
@@ -35,8 +45,10 @@ export function imagesToPin(groups: ResolvedGroup[], assets: AssetBuilder): stri
 function canonicalNames({ cluster, assets }: ModelContext, group: ResolvedGroup, download: string): string[] {
   const { containerRegistry, containerProxy } = cluster.assets;
   if (!containerRegistry && !containerProxy) return [];
-  const names = [...(group.warmPool?.additionalImages ?? []), ...assets.contents.systemImages];
-  return names.filter((name) => name !== download && runtimeName(assets.image(name)) === runtimeName(download)).sort();
+  const names = [...listPoolImages(group.warmPool), ...assets.contents.systemImages];
+  return [...new Set(names)]
+    .filter((name) => name !== download && runtimeName(assets.image(name)) === runtimeName(download))
+    .sort();
 }
 
 /** Beside a digest, a missing tag no longer means `latest`. */

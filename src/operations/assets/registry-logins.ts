@@ -13,7 +13,8 @@ import {
 } from '../../clients/registry/docker-config.js';
 import { type Repositories, createRepositories } from '../../clients/registry/repository.js';
 import type { ClusterState } from '../../state/cluster-state.js';
-import { readDockerSecret } from '../../state/docker-secret.js';
+import { DOCKER_SECRET } from '../../state/docker-secret.js';
+import { readSecret } from '../../state/secrets.js';
 import { type ClusterOptions, notify } from '../options.js';
 import { createWaitContext } from '../wait-context.js';
 
@@ -43,7 +44,7 @@ export interface RegistryScope {
 export async function openRegistries({ state, manifests }: RegistryScope, options: Options): Promise<RegistryAccess> {
   const { signal } = options;
   const waits = createWaitContext(options);
-  const auths = (state && (await readDockerSecret(state)))?.auths ?? {};
+  const auths = (state && (await readSecret(state, DOCKER_SECRET)))?.auths ?? {};
   const config = new UserDockerConfig(process.env, signal);
   const user: CredentialSource = {
     name: `the credentials of ${config.path}`,

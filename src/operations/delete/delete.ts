@@ -1,5 +1,5 @@
 import type { ClusterRecord } from '../../api/formats/cluster-record.js';
-import { AUTHORITIES_KEY, DOCKER_SECRET_KEY } from '../../api/names.js';
+import { AUTHORITIES_KEY, SECRET_KEYS } from '../../api/names.js';
 import { listChanges } from '../../engine/plan.js';
 import type { ClusterState } from '../../state/cluster-state.js';
 import { removeKeptRecord, readKept, writeKeptRecord } from '../../state/kept.js';
@@ -64,7 +64,12 @@ async function planClusterDeletion(
       key.slice(state.key('').length),
     );
     // Only an apply creates authorities. Any others here belong to a cluster that uses this folder as its `configBase`.
-    await state.remove([...(applied ? [AUTHORITIES_KEY] : []), ...revisions, ...superseded, DOCKER_SECRET_KEY]);
+    await state.remove([
+      ...(applied ? [AUTHORITIES_KEY] : []),
+      ...revisions,
+      ...superseded,
+      ...Object.values(SECRET_KEYS),
+    ]);
   };
   if (!applied)
     return {

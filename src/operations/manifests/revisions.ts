@@ -28,11 +28,11 @@ export async function listRevisions(options: ClusterOptions): Promise<RevisionSu
     ...(await readRevision(state, revision)),
   }));
   return all.map((each, index) => {
-    const { revision, appliedAt, kwarmVersion, manifests, machineImages, digests } = each;
+    const { revision, appliedAt, kwarmVersion, manifests, machineImages, digests, artifacts } = each;
     const previous = all[index - 1];
     const repinned = previous ? listChangedPins(getRevisionPins(previous, record), each) : [];
     const changed = [...listChangedManifests(previous?.manifests ?? [], manifests), ...repinned];
-    return { revision, appliedAt, kwarmVersion, changed, machineImages, digests };
+    return { revision, appliedAt, kwarmVersion, changed, machineImages, digests, artifacts };
   });
 }
 

@@ -4,6 +4,7 @@ import { fieldError, type Finding, fieldNotice, type Path } from '../../api/find
 import { type Cluster, type InstanceGroup, isCluster, type Manifest } from '../../api/manifest.js';
 import type { Architecture } from '../../api/names.js';
 import { resolveCilium } from '../../api/settings/addons.js';
+import { locatePoolImages } from '../../api/settings/warm-content.js';
 import { runtimeName } from '../../api/values/image-reference.js';
 import type { AssetBuilder } from '../../assets/builder.js';
 import { ciliumImages, ebsDriverImage } from '../../assets/catalog/images.js';
@@ -184,11 +185,11 @@ export class PoolImages {
 }
 
 function listNamedImages(manifest: Cluster | InstanceGroup): ImageOrigin[] {
-  const { warmPool, hooks = [], containerd } = manifest.spec;
+  const { hooks = [], containerd } = manifest.spec;
   const at = (canonical: string | undefined, ...path: Path): ImageOrigin[] =>
     canonical ? [{ canonical, manifest, path, listed: true }] : [];
   return [
-    ...(warmPool?.additionalImages ?? []).flatMap((name, index) => at(name, 'warmPool', 'additionalImages', index)),
+    ...locatePoolImages(manifest).flatMap(([path, name]) => at(name, ...path)),
     ...hooks.flatMap(({ execContainer }, index) => at(execContainer?.image, 'hooks', index, 'execContainer', 'image')),
     ...at(containerd?.sandboxImage, 'containerd', 'sandboxImage'),
     ...at(containerd?.nvidiaGPU?.image, 'containerd', 'nvidiaGPU', 'image'),

@@ -107,7 +107,7 @@ function assessPool(subject: PoolUnderCheck, images: CheckedImage[]): { report: 
 }
 
 function checkHook({ group, pool }: PoolUnderCheck): Finding[] {
-  if (pool.enableLifecycleHook || pool.additionalImages.length === 0) return [];
+  if (pool.enableLifecycleHook || [...pool.additionalImages, ...pool.artifacts, ...pool.warmUp].length === 0) return [];
   const message = `without the hook, AWS does not wait for an instance of ${group.name} to pull its images; set this to true`;
   return [fieldNotice(group.manifest, 'warmPool.enableLifecycleHook', message)];
 }

@@ -10,14 +10,17 @@ import { RESOURCES } from '../../aws/resources.js';
 import { readInventory } from '../../engine/resource.js';
 import type { Facts } from '../../model/context.js';
 import { imagesToPin } from '../../model/node-config/pulls.js';
-import { readDockerSecret, listSecretRegistries } from '../../state/docker-secret.js';
+import type { ClusterState } from '../../state/cluster-state.js';
+import { DOCKER_SECRET, type DockerSecret, listSecretRegistries } from '../../state/docker-secret.js';
 import { readLatestRevision } from '../../state/revisions.js';
+import { HUB_TOKEN, listSecrets, readSecret, type SecretFormat } from '../../state/secrets.js';
 import { lookUpChecksums } from '../assets/checksums.js';
 import type { Connection } from '../connect.js';
 import type { ClusterOptions } from '../options.js';
 import { getGroupArchitecture } from './lookups/machines.js';
 import { checkReferences } from './lookups/references.js';
 import type { Observed } from './observed.js';
+import { pinArtifacts } from './pins/artifacts.js';
 import { pinDigests } from './pins/digests.js';
 import { pinMachines } from './pins/machine-images.js';
 import { getPlanner } from './planners.js';
@@ -34,8 +37,8 @@ export async function observe(
   const { state, cloud, account, bundles } = connection;
   const { cluster, groups } = manifests;
   const planner = getPlanner(cluster);
-  const [dockerSecret, inventory, pinned, network] = await Promise.all([
-    readDockerSecret(state),
+  const [{ dockerSecret, hubToken }, inventory, pinned, network] = await Promise.all([
+    readSecrets(state),
     readInventory(RESOURCES, cloud),
     pinMachines(manifests, record, cloud, restored && { pins: restored.machineImages ?? {}, mayFallBack: skipChecks }),
     planner.lookUpNetwork(cluster, cloud),
@@ -57,9 +60,27 @@ export async function observe(
   );
   const assets = new AssetBuilder(manifests, { ...lookup.found, ...record.checksums });
   const toPin = imagesToPin(groups, assets).map(runtimeName);
-  const applied = (toPin.length > 0 ? (await readLatestRevision(state)).revision?.digests : undefined) ?? {};
-  const history = { applied, rolledBack: record.rolledBackDigests ?? {}, restored: restored?.digests };
+  const hasPins = toPin.length > 0 || groups.some(({ warmPool }) => warmPool?.artifacts.length);
+  const applied: Pins = (hasPins ? (await readLatestRevision(state)).revision : undefined) ?? {};
+  const history = {
+    applied: applied.digests ?? {},
+    rolledBack: record.rolledBackDigests ?? {},
+    restored: restored?.digests,
+  };
   const tags = await pinDigests(toPin, history, { state, signal, onEvent, manifests: sourceManifests(manifests) });
+  const publishedContent = findPublishedContent(inventory);
+  const artifacts = await pinArtifacts(manifests, {
+    ...cloud,
+    hubEndpoint: process.env.HF_ENDPOINT,
+    hubToken,
+    publishedContent,
+    history: {
+      applied: applied.artifacts ?? {},
+      rolledBack: record.rolledBackCommits ?? {},
+      restored: restored?.artifacts,
+    },
+    skipChecks,
+  });
   const facts: Facts = {
     clusterId: record.id,
     account,
@@ -71,21 +92,30 @@ export async function observe(
     machineTypes: machines.types,
     image: (reference) => required(machines.images.get(reference), `the image ${reference}`),
     secretRegistries: dockerSecret && listSecretRegistries(dockerSecret),
+    hasHubToken: hubToken !== undefined,
+    artifacts: artifacts.facts,
     digest: (image) => required(tags.resolved.digests[image], `the digest of ${image}`),
     profileRoles: references.profileRoles,
     surges: getSurgeCapacities(record),
     desiredCapacities,
-    publishedContent: findPublishedContent(inventory),
+    publishedContent,
   };
   const observed = {
     modelContext: { cluster, groups, facts, assets },
     inventory,
     machines,
-    resolved: { ...pinned.resolved, ...tags.resolved },
+    resolved: { ...pinned.resolved, ...tags.resolved, ...artifacts.resolved },
     checksums: lookup.found,
-    notices: [...notices, ...lookup.notices, ...tags.notices],
+    notices: [...notices, ...lookup.notices, ...tags.notices, ...artifacts.notices],
   };
   return planner.observe(observed, connection, record);
+}
+
+async function readSecrets(state: ClusterState): Promise<{ dockerSecret?: DockerSecret; hubToken?: string }> {
+  const names = await listSecrets(state);
+  const read = <T>(format: SecretFormat<T>) => (names.includes(format.name) ? readSecret(state, format) : undefined);
+  const [dockerSecret, hubToken] = await Promise.all([read(DOCKER_SECRET), read(HUB_TOKEN)]);
+  return { dockerSecret, hubToken };
 }
 
 function getSurgeCapacities({ rolls = {} }: ClusterRecord): Map<string, number> {

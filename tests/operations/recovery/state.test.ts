@@ -14,7 +14,8 @@ import { withLock } from '../../../src/operations/lock.js';
 import { openCluster } from '../../../src/operations/options.js';
 import { rejectStaleStore } from '../../../src/operations/recovery/refusals.js';
 import { restoreState } from '../../../src/operations/recovery/restore-state.js';
-import { writeDockerSecret } from '../../../src/state/docker-secret.js';
+import { DOCKER_SECRET } from '../../../src/state/docker-secret.js';
+import { writeSecret } from '../../../src/state/secrets.js';
 import { recordRevision } from '../../../src/state/revisions.js';
 import { fakeS3 } from '../../aws/fake-s3.js';
 import { cluster } from '../../manifests.js';
@@ -66,7 +67,7 @@ async function appliedCluster(location = 's3://first') {
   await state.create([{ kind: 'Cluster' }]);
   const { id, manifests } = await state.update((record) => ({ ...record, applied }));
   await state.store.write(state.key('pki/authorities.json'), AUTHORITIES);
-  await writeDockerSecret(state, { 'example.com': { auth: 'YTpi' } }, false);
+  await writeSecret(state, DOCKER_SECRET, { formatVersion: 1, auths: { 'example.com': { auth: 'YTpi' } } }, false);
   await recordRevision(state, { appliedAt: 'then', kwarmVersion: '0.1.0', manifests });
   world.objects.set(`base/${name}/kwarm-owner.json`, JSON.stringify({ id }));
   const { cloud } = await connect(state, { id }, applied);
@@ -111,7 +112,7 @@ test('a store that is behind neither plans nor writes, and a restore saves the e
   await restore('s3://second');
   await write('s3://second', 2);
   await state.update((record) => ({ ...record, manifests: [{ kind: 'Edited' }] }));
-  await writeDockerSecret(state, { 'edited.example.com': { auth: 'YTpi' } }, true);
+  await writeSecret(state, DOCKER_SECRET, { formatVersion: 1, auths: { 'edited.example.com': { auth: 'YTpi' } } }, true);
   const remedy = `is behind: .*kwarm restore state --from ${from} --state ${first} --yes`;
   await expect(write(first, 3)).rejects.toThrow(new RegExp(remedy));
   await expect(rejectStaleStore(state, cloud)).rejects.toThrow('is behind');

@@ -41,7 +41,7 @@ export interface NodeSoftware {
   containerd: ContainerdFields;
   gpu?: object;
   hooks: Hook[];
-  warmPool?: { additionalImages?: string[] };
+  warmPool?: { additionalImages?: string[]; warmUp?: { image: string }[] };
 }
 
 interface ApiSettings {

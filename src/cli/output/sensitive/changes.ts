@@ -1,10 +1,11 @@
 import type { Change } from '../../../operations/update/plan-summary.js';
-import { maskAddons, maskNodeConfig, maskUserData } from './documents.js';
+import { maskAddons, maskContent, maskNodeConfig, maskUserData } from './documents.js';
 import { type Masker, maskPair } from './mask.js';
 
 /** The kinds that hold a document, with its field. */
 const DOCUMENTS = new Map<string, [field: string, Masker]>([
   ['ManagedFile', ['Contents', maskNodeConfig]],
+  ['WarmPoolContent', ['Contents', maskContent]],
   ['ClusterFile', ['Contents', maskAddons]],
   ['LaunchTemplate', ['UserData', maskUserData]],
 ]);

@@ -12,7 +12,7 @@ import type { Mask } from './mask.js';
 type Mapping = Record<string, unknown>;
 
 /** Parsing would be most of the cost of printing a plan of many groups. */
-const MAY_BE_SENSITIVE = /^(fileAssets|hooks|sysctls):|^ +config(Additions|Override):/m;
+const MAY_BE_SENSITIVE = /^(fileAssets|hooks|sysctls|warmPoolWarmUp|warmUp):|^ +config(Additions|Override):/m;
 
 /** Such as net.ipv4.tcp_fastopen_key and net.ipv6.conf.all.stable_secret. */
 const SECRET_SYSCTL = /_(key|secret)$/;
@@ -29,6 +29,7 @@ export function maskNodeConfig(text: string, mask: Mask): string {
     hide(hook.execContainer, 'command', name, mask);
     hideEach(hook.execContainer.environment, name, mask);
   }
+  hideWarmUps(config.warmPoolWarmUp, mask);
   for (const sysctl of listMappings(config.sysctls).filter(({ name }) => SECRET_SYSCTL.test(String(name)))) {
     hide(sysctl, 'value', String(sysctl.name), mask);
   }
@@ -37,6 +38,18 @@ export function maskNodeConfig(text: string, mask: Mask): string {
     hideEach(config.containerd.configAdditions, 'config.toml', mask, isPlainSetting);
   }
   return yamlText(config);
+}
+
+export function maskContent(text: string, mask: Mask): string {
+  if (text.startsWith('formatVersion: ') && !MAY_BE_SENSITIVE.test(text)) return text;
+  const content = parseDocument(text);
+  if (!content) return mask('the document', text);
+  hideWarmUps(content.warmUp, mask);
+  return yamlText(content);
+}
+
+function hideWarmUps(warmUps: unknown, mask: Mask): void {
+  for (const { name, environment } of listMappings(warmUps)) hideEach(environment, `warm-up ${String(name)}`, mask);
 }
 
 /** Booleans and numbers are not credentials, except that a registry password may be all digits. */

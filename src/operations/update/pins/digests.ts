@@ -1,5 +1,5 @@
 import { errorMessage } from '../../../api/errors.js';
-import type { RolledBackDigests } from '../../../api/formats/pins.js';
+import type { RolledBackPins } from '../../../api/formats/pins.js';
 import { type DigestOptions, resolveDigests } from '../../assets/image-digests.js';
 import type { ResolvedPins } from './record.js';
 
@@ -8,10 +8,10 @@ const REFRESH_TIMEOUT_MS = 10_000;
 
 type Digests = Record<string, string>;
 
-export interface DigestHistory {
+export interface PinHistory {
   /** Those of the latest revision. */
   applied: Digests;
-  rolledBack: RolledBackDigests;
+  rolledBack: RolledBackPins;
   /** Those of the revision that a rollback goes to. */
   restored?: Digests;
 }
@@ -29,11 +29,7 @@ interface DigestChoice {
 }
 
 /** The digest to pull for each tag of `pinDigests`: the tag's current one, unless a rollback says otherwise. */
-export async function pinDigests(
-  names: string[],
-  history: DigestHistory,
-  options: DigestOptions,
-): Promise<PinnedDigests> {
+export async function pinDigests(names: string[], history: PinHistory, options: DigestOptions): Promise<PinnedDigests> {
   const { applied, restored = {} } = history;
   const distinct = [...new Set(names)];
   const unknown = distinct.filter((name) => !(name in applied || name in restored));
@@ -53,7 +49,7 @@ export async function pinDigests(
 }
 
 /** For a tag that has been resolved before. It never fails, so a broken registry blocks no unrelated update. */
-async function refreshDigest(name: string, history: DigestHistory, options: DigestOptions): Promise<DigestChoice[]> {
+async function refreshDigest(name: string, history: PinHistory, options: DigestOptions): Promise<DigestChoice[]> {
   const [applied, restored] = [history.applied[name], history.restored?.[name]];
   const rolledBack = history.rolledBack[name] ?? [];
   if (restored !== undefined) {

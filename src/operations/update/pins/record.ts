@@ -1,5 +1,5 @@
 import type { ClusterRecord } from '../../../api/formats/cluster-record.js';
-import type { MachineImages, Pins, RolledBackDigests } from '../../../api/formats/pins.js';
+import type { MachineImages, Pins, RolledBackPins } from '../../../api/formats/pins.js';
 import type { Revision } from '../../../api/formats/revision.js';
 import { wasAppliedByFirstRelease } from '../../versions/installation.js';
 
@@ -12,7 +12,9 @@ export interface ResolvedPins {
   /** What the launch templates had before the apply. */
   launchedImages: MachineImages;
   digests: Record<string, string>;
-  rolledBackDigests: RolledBackDigests;
+  rolledBackDigests: RolledBackPins;
+  artifacts: Record<string, string>;
+  rolledBackCommits: RolledBackPins;
 }
 
 /** What an apply changes in the record. A pin that no group uses any more is dropped. */
@@ -23,18 +25,23 @@ export function toRecordPins(
   return {
     machineImages: unlessEmpty(resolved.machineImages),
     rolledBackDigests: unlessEmpty(resolved.rolledBackDigests),
+    rolledBackCommits: unlessEmpty(resolved.rolledBackCommits),
     adoptedImages: applied && wasAppliedByFirstRelease(applied) ? unlessEmpty(resolved.launchedImages) : adoptedImages,
   };
 }
 
-export function toRevisionPins({ machineImages, digests }: ResolvedPins): Pins {
-  return { machineImages: unlessEmpty(machineImages), digests: unlessEmpty(digests) };
+export function toRevisionPins({ machineImages, digests, artifacts }: ResolvedPins): Pins {
+  return {
+    machineImages: unlessEmpty(machineImages),
+    digests: unlessEmpty(digests),
+    artifacts: unlessEmpty(artifacts),
+  };
 }
 
 /** A revision of 0.1.0 has no pins. The nearest thing is what the cluster ran when 0.1.0 last applied it. */
 export function getRevisionPins(revision: Revision, { adoptedImages }: ClusterRecord): Pins {
-  const { machineImages, digests } = revision;
-  return wasAppliedByFirstRelease(revision) ? { machineImages: adoptedImages } : { machineImages, digests };
+  const { machineImages, digests, artifacts } = revision;
+  return wasAppliedByFirstRelease(revision) ? { machineImages: adoptedImages } : { machineImages, digests, artifacts };
 }
 
 /**
@@ -48,6 +55,7 @@ export function listChangedPins(before: Pins, after: Pins): string[] {
   return [
     ...changed('MachineImage', before.machineImages, after.machineImages),
     ...changed('ImageDigest', before.digests, after.digests),
+    ...changed('Artifact', before.artifacts, after.artifacts),
   ];
 }
 

@@ -23,7 +23,13 @@ export async function runPreflightOnce(
   state: ClusterState,
   { signal, onEvent, preflights }: ClusterOptions & { preflights?: PreflightResults },
 ): Promise<string[]> {
-  const key = JSON.stringify([modelContext.cluster, modelContext.groups, resolved.machineImages, resolved.digests]);
+  const key = JSON.stringify([
+    modelContext.cluster,
+    modelContext.groups,
+    resolved.machineImages,
+    resolved.digests,
+    resolved.artifacts,
+  ]);
   const notices =
     preflights?.get(key) ?? (await runPreflight({ modelContext, inventory, machines, cloud, state, signal, onEvent }));
   preflights?.set(key, notices);
