@@ -1,8 +1,20 @@
 import type { ImageFailure, InstanceReport } from '../api/formats/instance-report.js';
+import type { ContentArtifact, ContentWarmUp } from '../api/formats/warm-content.js';
 import { type ContentImage, matchesImage } from './content.js';
 import type { GroupInstance } from './instance.js';
+import { hashWarmUp } from './warm-up.js';
 
-export type ContentReport = Partial<Pick<InstanceReport, 'phase' | 'images' | 'imageFailures' | 'diskPressure'>>;
+export type ContentReport = Partial<
+  Pick<InstanceReport, 'phase' | 'images' | 'imageFailures' | 'artifacts' | 'warmUps' | 'diskPressure'>
+>;
+
+/** What an instance is judged by. */
+export interface WantedContent {
+  /** The images. */
+  wanted: ContentImage[];
+  artifacts?: ContentArtifact[];
+  warmUp?: ContentWarmUp[];
+}
 
 /** A group's content, less the optional images that its instances cannot get. */
 export interface EffectiveContent {
@@ -43,14 +55,50 @@ export function listMissingImages(wanted: ContentImage[], report: ContentReport 
   return wanted.filter((image) => !report?.images?.some(({ name }) => matchesImage(image, name)));
 }
 
+export function listMissingArtifacts(
+  { artifacts = [] }: WantedContent,
+  report: ContentReport | undefined,
+): ContentArtifact[] {
+  return artifacts.filter(
+    ({ source, path, version }) =>
+      !report?.artifacts?.some((held) => held.source === source && held.path === path && held.version === version),
+  );
+}
+
+/** Names all that keeps an instance from being ready. A warm-up that failed counts as done, or no refresh would end. */
+export function listMissingContent(content: WantedContent, report: ContentReport | undefined): string[] {
+  return [
+    ...listMissingImages(content.wanted, report).map(({ name }) => name),
+    ...listMissingArtifacts(content, report).map(({ source }) => source),
+    ...matchWarmUps(content, report).flatMap(({ name, run }) => (run ? [] : `the warm-up ${name}`)),
+  ];
+}
+
+/** Only those of the current content. */
+export function listWarmUpFailures(content: WantedContent, report: ContentReport | undefined): string[] {
+  return matchWarmUps(content, report).flatMap(({ name, run }) =>
+    run?.failure === undefined ? [] : `The warm-up ${name} failed: ${run.failure}`,
+  );
+}
+
 /** Undefined for an instance that is not in the pool, or is leaving it. */
 export function classifyWarmInstance(
   { state, isStale }: Pick<GroupInstance, 'state'> & { isStale: boolean },
   report: ContentReport | undefined,
-  wanted: ContentImage[],
+  content: WantedContent,
 ): PoolStatus | undefined {
   if (state.phase === 'warming') return 'warming';
   if (state.phase !== 'parked') return undefined;
   if (isStale) return 'stale';
-  return report?.diskPressure || listMissingImages(wanted, report).length > 0 ? 'outdated' : 'ready';
+  return report?.diskPressure || listMissingContent(content, report).length > 0 ? 'outdated' : 'ready';
+}
+
+function matchWarmUps(
+  { artifacts = [], warmUp = [] }: WantedContent,
+  report: ContentReport | undefined,
+): { name: string; run?: { failure?: string } }[] {
+  return warmUp.map((each) => {
+    const hash = hashWarmUp(each, artifacts);
+    return { name: each.name, run: report?.warmUps?.find((run) => run.hash === hash) };
+  });
 }

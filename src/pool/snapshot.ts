@@ -1,13 +1,12 @@
 import type { InstanceReport } from '../api/formats/instance-report.js';
 import type { Refresh } from '../api/formats/refresh-record.js';
-import type { ContentImage } from './content.js';
 import type { GroupInstance } from './instance.js';
 import type { FailedLaunch } from './launches.js';
-import { classifyWarmInstance, listMissingImages } from './readiness.js';
+import { classifyWarmInstance, listMissingContent, type WantedContent } from './readiness.js';
 import type { GroupSizes } from './size.js';
 
 /** All that a refresh decides by, at one moment. */
-export interface PoolSnapshot {
+export interface PoolSnapshot extends WantedContent {
   group: GroupSizes & { SuspendedProcesses?: { ProcessName?: string }[] };
   /** Live and warm, as Auto Scaling lists them. */
   instances: GroupInstance[];
@@ -15,7 +14,6 @@ export interface PoolSnapshot {
   terminated: ReadonlySet<string>;
   failedLaunches: FailedLaunch[];
   hasLaunchHook: boolean;
-  wanted: ContentImage[];
   contentHash: string;
   reports: Map<string, Partial<InstanceReport>>;
   refreshSurge: number | string;
@@ -55,8 +53,8 @@ export function listDue(pool: PoolSnapshot, { ids, outdated }: Refresh['selectio
 export function whyOutdated(pool: PoolSnapshot, { id, state }: GroupInstance): string | undefined {
   if (!pool.hasLaunchHook || state.poolState === 'Running') return undefined;
   const report = pool.reports.get(id);
-  if (classifyWarmInstance({ state, isStale: false }, report, pool.wanted) !== 'outdated') return undefined;
-  const [first, ...others] = listMissingImages(pool.wanted, report);
+  if (classifyWarmInstance({ state, isStale: false }, report, pool) !== 'outdated') return undefined;
+  const [first, ...others] = listMissingContent(pool, report);
   if (!first) return 'its disk is too full';
-  return `it lacks ${first.name}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+  return `it lacks ${first}${others.length > 0 ? ` and ${others.length} more` : ''}`;
 }

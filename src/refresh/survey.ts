@@ -3,14 +3,15 @@ import type { RefreshRecord } from '../api/formats/refresh-record.js';
 import type { S3Folder } from '../clients/aws/s3-folder.js';
 import { type GroupContent, readGroupContent } from '../content/published.js';
 import { readReports, type StoredReport } from '../content/reports.js';
-import { dropFailedImages, type EffectiveContent } from '../pool/readiness.js';
+import { dropFailedImages, type EffectiveContent, type WantedContent } from '../pool/readiness.js';
+import { hashWarmUp } from '../pool/warm-up.js';
 import { readRefreshRecord } from './record.js';
 
 /** What `configBase` says of one group's pool. */
-export interface PoolSurvey extends EffectiveContent {
+export interface PoolSurvey extends EffectiveContent, WantedContent {
   /** Undefined where none is published. Nothing is then wanted. */
   content?: GroupContent;
-  /** Identifies the published images, dropped ones included: a failure is no change of content. */
+  /** Identifies the published content, dropped images included: a failure is no change of content. */
   contentHash: string;
   /** By instance id. It also has those of the cluster's latest abandoned launches. */
   reports: Map<string, StoredReport>;
@@ -36,8 +37,18 @@ export async function surveyPool(
   const own = instanceIds.flatMap((id) => reports.get(id) ?? []);
   const images = content?.images ?? [];
   const effective = dropFailedImages(images, own, record?.imageFailures);
-  const names = images.map(({ name }) => name).sort();
-  const contentHash = createHash('sha256').update(names.join('\n')).digest('hex').slice(0, 16);
+  const { artifacts, warmUp } = content?.published ?? {};
+  const contentHash = hashContent({ wanted: images, artifacts, warmUp });
   const lastError = record?.failures?.content === contentHash ? record.lastError : undefined;
-  return { ...effective, ...stored, content, contentHash, reports, lastError };
+  return { ...effective, ...stored, artifacts, warmUp, content, contentHash, reports, lastError };
+}
+
+/** Records hold this, so content that has only images must keep its hash. */
+function hashContent({ wanted, artifacts = [], warmUp = [] }: WantedContent): string {
+  const lines = [
+    ...wanted.map(({ name }) => name),
+    ...artifacts.map(({ source, path, version }) => JSON.stringify([source, path, version])),
+    ...warmUp.map((each) => hashWarmUp(each, artifacts)),
+  ];
+  return createHash('sha256').update(lines.sort().join('\n')).digest('hex').slice(0, 16);
 }

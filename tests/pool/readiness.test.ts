@@ -64,5 +64,7 @@ test.for([
   ['is on its way out', 'Warmed:Terminating', false, holding('app:1', 'chat:1'), undefined],
   ['is in service', 'InService', false, holding('app:1', 'chat:1'), undefined],
 ])('an instance that %s is classified as such', ([, state, isStale, report, expected]) => {
-  expect(classifyWarmInstance({ state: parseLifecycleState(state), isStale }, report, CONTENT)).toBe(expected);
+  expect(classifyWarmInstance({ state: parseLifecycleState(state), isStale }, report, { wanted: CONTENT })).toBe(
+    expected,
+  );
 });

@@ -10,6 +10,7 @@ export const getInstances: Handler<WatchFlags> = async ([name], flags) => {
 };
 
 function formatInstanceTable(instances: InstanceStatus[]): string {
+  const hasArtifacts = instances.some(({ artifactsWanted }) => artifactsWanted);
   const rows = instances.map(
     ({
       id = '-',
@@ -18,6 +19,8 @@ function formatInstanceTable(instances: InstanceStatus[]): string {
       status = '-',
       imagesPulled = '?',
       imagesWanted,
+      artifactsFetched = '?',
+      artifactsWanted,
       secondsToWarm,
       launchedAt,
       reason = '',
@@ -27,10 +30,12 @@ function formatInstanceTable(instances: InstanceStatus[]): string {
       state,
       status,
       imagesWanted ? `${imagesPulled}/${imagesWanted}` : '-',
+      ...(hasArtifacts ? [artifactsWanted ? `${artifactsFetched}/${artifactsWanted}` : '-'] : []),
       secondsToWarm === undefined ? '-' : formatSeconds(secondsToWarm),
       launchedAt ? formatAge((Date.now() - Date.parse(launchedAt)) / 1000) : '-',
       reason,
     ],
   );
-  return formatTable(['ID', 'GROUP', 'STATE', 'STATUS', 'IMAGES', 'WARMED-IN', 'AGE', 'REASON'], rows);
+  const content = hasArtifacts ? ['IMAGES', 'ARTIFACTS'] : ['IMAGES'];
+  return formatTable(['ID', 'GROUP', 'STATE', 'STATUS', ...content, 'WARMED-IN', 'AGE', 'REASON'], rows);
 }

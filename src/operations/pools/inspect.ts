@@ -7,7 +7,7 @@ import { type Ec2Instance, ownedInstances } from '../../aws/compute/instances.js
 import { readReports, type StoredReport } from '../../content/reports.js';
 import { isInService } from '../../pool/instance.js';
 import type { FailedLaunch } from '../../pool/launches.js';
-import { classifyWarmInstance, listMissingImages } from '../../pool/readiness.js';
+import { classifyWarmInstance, listMissingContent } from '../../pool/readiness.js';
 import { type PoolSurvey, surveyPool } from '../../refresh/survey.js';
 import { connect } from '../connect.js';
 import { getTaggedGroupName } from '../group-tags.js';
@@ -107,16 +107,17 @@ function rethrowIfFatal({ signal }: Cloud, error: unknown): void {
   if (isBug(error)) throw error;
 }
 
-/** An instance on its way in or out is never outdated: it is expected to lack images. */
+/** An instance on its way in or out is never outdated: it is expected to lack content. */
 function judgeFreshness(instance: AutoScalingInstance, report?: StoredReport, survey?: PoolSurvey): Freshness {
   const { state, staleness } = instance;
   if (staleness) return 'Stale';
+  // A serving node runs no warm-ups.
   if (isInService(instance))
-    return listMissingImages(survey?.wanted ?? [], report).length > 0 ? 'Outdated' : 'UpToDate';
+    return survey && listMissingContent({ ...survey, warmUp: [] }, report).length > 0 ? 'Outdated' : 'UpToDate';
   if (state.phase !== 'parked') return 'UpToDate';
   // Where the content cannot be read, nothing shows that the instance holds it.
   if (!survey) return 'Outdated';
   // 0.1.0 published no content, and its agent reports none. That shows before an update has changed the template.
   if (!survey.content || (report?.phase === 'warm' && !report.images)) return 'Stale';
-  return classifyWarmInstance({ state, isStale: false }, report, survey.wanted) === 'ready' ? 'UpToDate' : 'Outdated';
+  return classifyWarmInstance({ state, isStale: false }, report, survey) === 'ready' ? 'UpToDate' : 'Outdated';
 }

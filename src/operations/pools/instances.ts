@@ -3,7 +3,7 @@ import { type Cloud, withEmptyCache } from '../../aws/cloud.js';
 import { REPORT_RETENTION_MS, type StoredReport } from '../../content/reports.js';
 import { matchesImage } from '../../pool/content.js';
 import type { FailedLaunch } from '../../pool/launches.js';
-import { listMissingImages } from '../../pool/readiness.js';
+import { listMissingArtifacts, listMissingImages, listWarmUpFailures } from '../../pool/readiness.js';
 import type { PoolSurvey } from '../../refresh/survey.js';
 import type { ClusterOptions } from '../options.js';
 import { connectToInspect, type Freshness, type InspectedGroup } from './inspect.js';
@@ -26,6 +26,9 @@ export interface InstanceStatus {
   /** How many of the group's current images it holds. Absent where its report does not tell. */
   imagesPulled?: number;
   imagesWanted?: number;
+  /** How many of the group's current artifacts it holds. Absent where the group has none. */
+  artifactsFetched?: number;
+  artifactsWanted?: number;
   secondsToWarm?: number;
   /** What went wrong. */
   reason?: string;
@@ -76,10 +79,18 @@ function toInstanceStatus({ name, survey, contentError }: InspectedGroup, instan
     upToDate: isParked ? freshness === 'UpToDate' : freshness !== 'Stale',
     machineType,
     zone: zone || undefined,
-    ...(report && { ...getWarmingProgress(report), ...countCurrentImages(report, survey) }),
+    ...(report && {
+      ...getWarmingProgress(report),
+      ...countCurrentImages(report, survey),
+      ...countArtifacts(report, survey),
+    }),
     // toJSON gives null for a time that is out of range, which a report may hold.
     launchedAt: (ec2?.launchedAt ?? new Date(report?.bootedAt ?? NaN)).toJSON() || undefined,
-    reason: report?.reason ?? findImageFailure(report, survey) ?? contentError,
+    reason:
+      report?.reason ??
+      findImageFailure(report, survey) ??
+      (survey && listWarmUpFailures(survey, report)[0]) ??
+      contentError,
   };
 }
 
@@ -91,6 +102,12 @@ function countCurrentImages(report: StoredReport, survey?: PoolSurvey): Partial<
   const isUnknown = !report.images && Boolean(report.imagesPulled);
   const imagesPulled = isUnknown ? undefined : wanted.length - listMissingImages(wanted, report).length;
   return { imagesPulled, imagesWanted: wanted.length };
+}
+
+function countArtifacts(report: StoredReport, survey?: PoolSurvey): Partial<InstanceStatus> {
+  if (!survey?.artifacts?.length || !report.phase) return {};
+  const artifactsWanted = survey.artifacts.length;
+  return { artifactsFetched: artifactsWanted - listMissingArtifacts(survey, report).length, artifactsWanted };
 }
 
 /** A failure of an image that has since left the content no longer matters. */

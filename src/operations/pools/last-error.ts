@@ -1,6 +1,7 @@
 import { errorMessage } from '../../api/errors.js';
 import type { StoredReport } from '../../content/reports.js';
-import type { EffectiveContent } from '../../pool/readiness.js';
+import { isInService } from '../../pool/instance.js';
+import { type EffectiveContent, listMissingArtifacts, listWarmUpFailures } from '../../pool/readiness.js';
 import { desiredPoolSize } from '../../pool/size.js';
 import type { InspectedGroup, InspectedInstance } from './inspect.js';
 
@@ -17,7 +18,11 @@ export function describePoolErrors(
   const isShort = parked.length < desiredPoolSize(group);
   const needsRefresh = isShort || parked.some(({ freshness }) => freshness !== 'UpToDate');
   const refreshError = needsRefresh ? survey?.lastError : undefined;
-  const causes = [...(isShort ? findLaunchFailure(pool, reports) : []), ...findInstanceErrors(pool, parked)];
+  const causes = [
+    ...(isShort ? findLaunchFailure(pool, reports) : []),
+    ...findInstanceErrors(pool, parked),
+    ...findWarmUpFailures(pool, parked),
+  ];
   // A refresh quotes its canary, and the instances of a pool mostly fail alike.
   const distinct = causes.filter(
     ({ reason }, index) => !refreshError?.includes(reason) && causes.findIndex((c) => c.reason === reason) === index,
@@ -50,13 +55,26 @@ function findLaunchFailure({ failures }: InspectedGroup, reports: Map<string, St
 }
 
 /** What a ready instance last reported no longer matters, and once it is stopped it cannot take it back. */
-function findInstanceErrors({ instances }: InspectedGroup, parked: InspectedInstance[]): Cause[] {
+function findInstanceErrors({ instances, survey }: InspectedGroup, parked: InspectedInstance[]): Cause[] {
   return [
     ...instances.filter(({ state }) => state.phase === 'warming'),
     ...parked.filter(({ freshness }) => freshness !== 'UpToDate'),
+    // kubelet pulls a missing image for a pod, but only the agent fetches an artifact.
+    ...instances.filter((each) => isInService(each) && survey && listMissingArtifacts(survey, each.report).length > 0),
   ].flatMap(({ id, report }) => {
     const reason = report?.reason ?? (report?.diskPressure ? 'its disk is too full to run pods' : undefined);
     return reason ? [{ subject: id, reason }] : [];
+  });
+}
+
+/** One for each warm-up, since its output differs between instances. */
+function findWarmUpFailures({ survey }: InspectedGroup, parked: InspectedInstance[]): Cause[] {
+  return (survey?.warmUp ?? []).flatMap((warmUp) => {
+    const content = { wanted: [], artifacts: survey?.artifacts, warmUp: [warmUp] };
+    const causes = parked.flatMap(({ id, report }) =>
+      listWarmUpFailures(content, report).map((reason) => ({ subject: id, reason })),
+    );
+    return causes.slice(0, 1);
   });
 }
 
