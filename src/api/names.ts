@@ -16,6 +16,8 @@ export const TAGS = {
   etcdMember: 'kwarm/etcd-member',
   /** On an instance: the key under `configBase` of the node config that it was launched with. */
   nodeConfig: 'kwarm/node-config',
+  /** In a group with a pool: the hash of that config without its content. */
+  nodeIdentity: 'kwarm/node-identity',
   /**
    * On a worker with a profile of the user's own: that profile's role. The controller reads it at a join, so a new
    * profile needs no change to the control plane.

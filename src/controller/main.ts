@@ -20,16 +20,18 @@ import { keepAddonsApplied } from './addons/keep-applied.js';
 import { createClusterDnsLoop } from './cluster-dns.js';
 import { serveDrainRequests } from './drain-requests.js';
 import type { AdmissionContext } from './join/admission.js';
-import { createInstanceFactsReader, createNodeConfigKeyReader } from './join/instance-facts.js';
+import { createInstanceFactsReader } from './join/instance-facts.js';
 import { createLabelsAndTaintsReader } from './join/labels-and-taints.js';
 import { serveJoins } from './join/server.js';
 import { whileLeading } from './leader-election.js';
 import { runNodeLoops } from './node-loop.js';
 import { createPinTaintLoop } from './pin-taint.js';
 import { refreshPools } from './pool-refreshes.js';
+import { preferWarmGroups } from './priorities/warm-first.js';
 import { PublishedPools } from './published-pools.js';
 import { clearRestoredMarks, readLastRestore } from './restored-marks.js';
 import { createPodRoutesLoop } from './routes.js';
+import { createTemplateVersionReader } from './template-versions.js';
 import { createGracefulShutdownLoop } from './terminations/graceful-shutdown.js';
 import { createHookPollerLoop } from './terminations/hook-poller.js';
 import { createNoticeResponseLoop } from './terminations/notice-responses.js';
@@ -63,6 +65,7 @@ async function runController(config: NodeConfig, signal: AbortSignal): Promise<v
   const sts = checkedClient('sts', new STSClient(aws));
   const kube = kubeClient(() => readKubeconfigAccess(`${KUBERNETES}/admin.conf`));
   const configBase = new S3Folder(s3Client(region), config.configBase);
+  const readTemplateVersion = createTemplateVersionReader(ec2, signal);
 
   const admission: AdmissionContext = {
     config,
@@ -74,11 +77,7 @@ async function runController(config: NodeConfig, signal: AbortSignal): Promise<v
     kube,
     verifyProof: (proof, binding) => verifyProof(sts, proof, binding, signal),
     readInstanceFacts: createInstanceFactsReader({ ec2, autoScaling }, signal),
-    readLabelsAndTaints: createLabelsAndTaintsReader({
-      configBase,
-      readNodeConfigKey: createNodeConfigKeyReader(ec2, signal),
-      clock,
-    }),
+    readLabelsAndTaints: createLabelsAndTaintsReader({ configBase, readTemplateVersion, clock, log }),
     clock,
     log,
     signal,
@@ -105,6 +104,10 @@ async function runController(config: NodeConfig, signal: AbortSignal): Promise<v
       pools.follow(leaderSignal),
       publishWorkloadImages({ configBase, kube, pools, readPullHistory, clock, log }, leaderSignal),
       refreshPools({ ...context, configBase, pools, clusterName: config.ClusterName }, leaderSignal),
+      preferWarmGroups(
+        { ...context, configBase, pools, readTemplateVersion, clusterName: config.ClusterName },
+        leaderSignal,
+      ),
       keepAddonsApplied({ config, log, signal: leaderSignal }),
       runNodeLoops(loops, kube, log, leaderSignal),
       handleTerminations(leaderSignal),

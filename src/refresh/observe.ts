@@ -1,4 +1,4 @@
-import type { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
+import type { AutoScalingClient, Instance } from '@aws-sdk/client-auto-scaling';
 import { DescribeAutoScalingGroupsCommand, DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
 import { DescribeScalingActivitiesCommand, paginateDescribeWarmPool } from '@aws-sdk/client-auto-scaling';
 import type { EC2Client } from '@aws-sdk/client-ec2';
@@ -62,11 +62,19 @@ export async function listPool(
   abortSignal?: AbortSignal,
 ): Promise<Listing> {
   const group = await describeGroup(client, AutoScalingGroupName, abortSignal);
-  const pages = paginateDescribeWarmPool({ client, pageSize: 50 }, { AutoScalingGroupName }, { abortSignal });
-  const warm = hasPool(group) ? await collect(pages, (page) => page.Instances) : [];
+  const warm = hasPool(group) ? await listWarmInstances(client, AutoScalingGroupName, abortSignal) : [];
   // One that a scale-out is taking may be in both lists. It must not pass for parked.
   const all = [...warm, ...(group.Instances ?? [])].map(parseInstance);
   return { group, instances: [...new Map(all.map((instance) => [instance.id, instance])).values()] };
+}
+
+export function listWarmInstances(
+  client: AutoScalingClient,
+  AutoScalingGroupName: string,
+  abortSignal?: AbortSignal,
+): Promise<Instance[]> {
+  const pages = paginateDescribeWarmPool({ client, pageSize: 50 }, { AutoScalingGroupName }, { abortSignal });
+  return collect(pages, (page) => page.Instances);
 }
 
 /** A group that is gone, or being deleted, has no pool. */

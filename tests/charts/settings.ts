@@ -75,7 +75,12 @@ const OPTIONS = {
     disableSecurityGroupIngress: true,
     awsEBSCSIDriver: { version: 'v1.47.1', volumeAttachLimit: 9, kubeAPIQPS: 33, podAnnotations: ANNOTATIONS },
   },
-  clusterAutoscaler: { enabled: true, skipNodesWithSystemPods: false, scaleDownUtilizationThreshold: '0.7' },
+  clusterAutoscaler: {
+    enabled: true,
+    skipNodesWithSystemPods: false,
+    scaleDownUtilizationThreshold: '0.7',
+    extraArgs: { 'max-nodes-total': 2_000_000, 'user-agent': 'a: b #c', profiling: null },
+  },
 };
 
 const pod = (spec, annotations) => ({
@@ -158,6 +163,13 @@ export const SETTINGS = {
                   command: [
                     '--skip-nodes-with-system-pods=false',
                     '--scale-down-utilization-threshold=0.7',
+                    '--expander=priority,least-waste',
+                    '--frequent-loops-enabled=true',
+                    '--bypassed-scheduler-names=default-scheduler',
+                    '--node-info-cache-expire-time=0s',
+                    '--max-nodes-total=2000000',
+                    '--user-agent=a: b #c',
+                    '--profiling',
                     '--startup-taint=node.cilium.io/agent-not-ready',
                     '--startup-taint=ebs.csi.aws.com/agent-not-ready',
                   ],
@@ -165,6 +177,11 @@ export const SETTINGS = {
               ],
             },
           },
+        },
+      },
+      'ConfigMap/cluster-autoscaler-priority-expander': {
+        metadata: {
+          annotations: { 'kwarm/group-priorities': '{"gpu.test.example.com":0,"nodes.test.example.com":0}' },
         },
       },
       'DaemonSet/nvidia-device-plugin': pod({ runtimeClassName: 'nvidia', affinity: undefined }),

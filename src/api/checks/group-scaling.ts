@@ -51,6 +51,8 @@ function* checkProcesses(group: InstanceGroup): Generator<Finding> {
         path,
         'would keep new instances out of the load balancer that they are reached by; remove it',
       );
+    } else if (name === 'AZRebalance' && group.spec.zoneRebalance) {
+      yield fieldError(group, path, 'contradicts zoneRebalance: true; remove one');
     } else if (name === 'Launch' || name === 'Terminate') {
       yield fieldNotice(group, path, `while ${name} is suspended, the group can neither scale freely nor be rolled`);
     }

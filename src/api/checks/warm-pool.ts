@@ -1,5 +1,6 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
+import { mayAutoscale, usesAutoscaler } from '../settings/addons.js';
 import { handlesTerminations } from '../settings/cluster.js';
 import { isWorker, resolveGroupSize } from '../settings/group.js';
 import { poolSettingSource, resolveWarmPool } from '../settings/warm-pool.js';
@@ -34,6 +35,9 @@ export function* checkWarmPool(cluster: Cluster, group: InstanceGroup): Generato
   if (pool.reuseOnScaleIn && !handlesTerminations(cluster)) {
     const message = `an instance of ${group.metadata.name} would return to the warm pool with its pods and credentials; remove this, or enable nodeTerminationHandler`;
     yield fieldError(poolSettingSource(cluster, group, 'reuseOnScaleIn'), 'warmPool.reuseOnScaleIn', message);
+  } else if (pool.reuseOnScaleIn && usesAutoscaler(cluster) && mayAutoscale(group)) {
+    const message = `the autoscaler terminates the nodes that it removes from ${group.metadata.name}, so they probably do not return to the warm pool; only a lower desired capacity parks an instance`;
+    yield fieldNotice(poolSettingSource(cluster, group, 'reuseOnScaleIn'), 'warmPool.reuseOnScaleIn', message);
   }
 
   const name = group.metadata.name;

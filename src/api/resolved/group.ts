@@ -10,6 +10,7 @@ import {
   hasPublicAddress,
   resolveMachineType,
   listMachineTypes,
+  listSuspendedProcesses,
 } from '../settings/group.js';
 import {
   getCustomProfile,
@@ -156,7 +157,7 @@ function resolveScaling(cluster: Cluster, group: InstanceGroup): ScalingSettings
     capacityRebalance: spec.capacityRebalance ?? false,
     instanceProtection: spec.instanceProtection ?? false,
     maxInstanceLifetime: resolveMaxLifetime(group),
-    suspendProcesses: [...new Set(spec.suspendProcesses)].sort(),
+    suspendProcesses: listSuspendedProcesses(cluster, group),
     targetGroupArns: external('targetGroupArn'),
     loadBalancerNames: external('loadBalancerName'),
     autoscaling: mayAutoscale(group)

@@ -108,7 +108,14 @@ const Spec = section(
       'The age at which AWS replaces an instance: 24h to 8760h. Default "0", which is never.',
     ),
     instanceProtection: optional(flag, 'Protect new instances from scale-in. Default false.'),
-    suspendProcesses: optional(list(Process), 'Auto Scaling processes to suspend. Any other is resumed.'),
+    suspendProcesses: optional(
+      list(Process),
+      'Auto Scaling processes to suspend. Any other is resumed, but see `zoneRebalance`.',
+    ),
+    zoneRebalance: optional(
+      flag,
+      'Let AWS terminate instances to even out the zones. Default false for a `Node` group in several zones.',
+    ),
     detailedInstanceMonitoring: optional(flag, "Instances' metrics each minute, which AWS charges for. Default false."),
     ...addonGroupFields,
     rollingUpdate,

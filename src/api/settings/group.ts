@@ -110,3 +110,13 @@ export function listEtcdMembers(groups: InstanceGroup[]): string[] {
     .map(({ metadata }) => metadata.name)
     .sort();
 }
+
+/**
+ * AWS's zone rebalancing terminates serving nodes, even those that a roll or the autoscaler counts on. A group in one
+ * zone has nothing to rebalance.
+ */
+export function listSuspendedProcesses(cluster: Cluster, group: InstanceGroup): string[] {
+  const zones = new Set(listGroupSubnets(cluster, group).map(({ zone }) => zone));
+  const { suspendProcesses = [], zoneRebalance = !isWorker(group) || zones.size < 2 } = group.spec;
+  return [...new Set([...suspendProcesses, ...(zoneRebalance ? [] : ['AZRebalance'])])].sort();
+}

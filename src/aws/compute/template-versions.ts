@@ -1,7 +1,7 @@
-import { posix } from 'node:path';
 import { sameValue } from '../../engine/values.js';
+import { withoutContent } from '../../pool/launch-template.js';
 import { cachedRead, type Cloud } from '../cloud.js';
-import { NODE_CONFIG_TAG, NODE_IDENTITY_TAG } from '../s3/managed-file.js';
+import { NODE_CONFIG_TAG } from '../s3/managed-file.js';
 import { fromResponse, type TemplateData } from './launch-template-data.js';
 import { describeVersions } from './launch-template.js';
 
@@ -45,15 +45,4 @@ export async function describeVersionDifference(
       ? fields
       : ['node config', ...fields.filter((field) => field !== 'InstanceTags' && field !== 'UserData')];
   return `${reason} (${labels.join(', ')})`;
-}
-
-/** Names the node config by the hash of its identity, where the version has one, in place of the hash of all of it. */
-function withoutContent(version: TemplateData): TemplateData {
-  const { [NODE_CONFIG_TAG]: key, [NODE_IDENTITY_TAG]: identity } = version.InstanceTags;
-  if (!key || !identity) return version;
-  return {
-    ...version,
-    InstanceTags: { ...version.InstanceTags, [NODE_CONFIG_TAG]: identity },
-    UserData: version.UserData.replaceAll(posix.parse(key).name, identity),
-  };
 }

@@ -8,9 +8,6 @@ import { launchTemplate } from '../compute/launch-template.js';
 /** The instance tag that holds the key of the node config that an instance was launched with. */
 export const NODE_CONFIG_TAG = 'kwarm/node-config';
 
-/** In a group with a pool, the instance tag that holds the hash of that config without its content. */
-export const NODE_IDENTITY_TAG = 'kwarm/node-identity';
-
 /** `Location` is a folder under `configBase`, named after the group. */
 type FileFields = { Location: string; Contents: string };
 

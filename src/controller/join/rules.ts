@@ -3,6 +3,7 @@ import { TAGS } from '../../api/names.js';
 import { isReady, type Node } from '../../kube/objects.js';
 import type { NodeInstance } from '../../kube/registration.js';
 import { isPendingOrInService, isStandbyOrDetached, isWarm } from '../../pool/instance.js';
+import type { LaunchTemplate } from '../../pool/launch-template.js';
 import type { LifecycleState } from '../../pool/lifecycle.js';
 import { type JoinDeniedError, retryLaterError, forbiddenError } from './denial.js';
 
@@ -17,12 +18,7 @@ export interface JoinPolicy {
 /** What EC2 and Auto Scaling say of an instance. */
 export interface InstanceFacts {
   instance?: NodeInstance & { address?: string; dnsName?: string; tags: Record<string, string> };
-  group?: { name: string; state: LifecycleState; tags: Record<string, string> };
-}
-
-export interface LaunchTemplate {
-  id: string;
-  version: string;
+  group?: { name: string; state: LifecycleState; tags: Record<string, string>; launchTemplate?: LaunchTemplate };
 }
 
 export interface Worker extends NodeInstance {
@@ -30,6 +26,8 @@ export interface Worker extends NodeInstance {
   names: string[];
   nodeConfigKey: string;
   launchTemplate?: LaunchTemplate;
+  /** What its group would launch now. */
+  groupTemplate?: LaunchTemplate;
   /** On standby or detached, an instance may renew its certificates but not join. This is the answer if it tries. */
   joinDenial?: JoinDeniedError;
 }
@@ -71,7 +69,8 @@ export function validateInstance(id: string, { instance, group }: InstanceFacts,
   if (owner !== clusterId || !nodeConfigKey)
     throw forbiddenError(`${id} was not launched from a template of this cluster's`);
   const names = [id, address, ...(dnsName ? [dnsName] : [])];
-  return { id, zone, type, names, nodeConfigKey, launchTemplate: findLaunchTemplate(tags), joinDenial };
+  const [launchTemplate, groupTemplate] = [findTaggedTemplate(tags), group?.launchTemplate];
+  return { id, zone, type, names, nodeConfigKey, launchTemplate, groupTemplate, joinDenial };
 }
 
 /** Throws where the instance may do nothing, and returns the denial of a join where it may only renew. */
@@ -94,7 +93,7 @@ function validateGroupMembership(
 }
 
 /** EC2 sets these tags, and nobody can change one that starts with `aws:`. */
-function findLaunchTemplate(tags: Record<string, string>): LaunchTemplate | undefined {
+function findTaggedTemplate(tags: Record<string, string>): LaunchTemplate | undefined {
   const { 'aws:ec2launchtemplate:id': id, 'aws:ec2launchtemplate:version': version } = tags;
   return id && version ? { id, version } : undefined;
 }

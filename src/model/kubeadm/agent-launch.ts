@@ -5,7 +5,7 @@ import type { NodeGroup } from '../../api/resolved/group.js';
 import { nodejsFile } from '../../assets/catalog/files.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { BUNDLE_TAGS } from '../../aws/s3/bundle.js';
-import { managedFile, NODE_CONFIG_TAG, NODE_IDENTITY_TAG, formatNodeConfigName } from '../../aws/s3/managed-file.js';
+import { managedFile, NODE_CONFIG_TAG, formatNodeConfigName } from '../../aws/s3/managed-file.js';
 import type { Tags } from '../../aws/tags.js';
 import { type Reader, task } from '../../engine/task.js';
 import { UNKNOWN } from '../../engine/values.js';
@@ -45,7 +45,7 @@ export function modelAgentLaunch(
   return (read) => {
     const [configKey, agentKey] = [read.output(config, 'id'), read.output(infrastructure.bundles[agent], 'id')];
     const tags: Tags = { [NODE_CONFIG_TAG]: configKey, [BUNDLE_TAGS.agent]: agentKey };
-    if (content) tags[NODE_IDENTITY_TAG] = hashIdentity(buildConfig(read));
+    if (content) tags[TAGS.nodeIdentity] = hashIdentity(buildConfig(read));
     if (role === 'ControlPlane') tags[BUNDLE_TAGS.controller] = read.output(infrastructure.bundles.controller, 'id');
     else if (customProfile) tags[TAGS.iamRole] = facts.profileRoles.get(customProfile) ?? UNKNOWN;
     const script = renderUserData({

@@ -80,7 +80,7 @@ export function migrateRevision(
 ): { manifests: StoredManifest[]; notices: string[] } {
   const [old, now] = [parseStoredManifests(revision.manifests), parseStoredManifests(current)];
   if (!wasAppliedByFirstRelease(revision) || !old || !now) return { manifests: revision.manifests, notices: [] };
-  const filled = [...fillCluster(old, now.cluster), ...old.groups.flatMap((group) => [...fillPool(old, group, now)])];
+  const filled = [...fillCluster(old, now.cluster), ...old.groups.flatMap((group) => [...fillGroup(old, group, now)])];
   if (filled.length === 0) return { manifests: revision.manifests, notices: [] };
   const migrated = new Map([old.cluster, ...old.groups].map((each) => [getStoredTitle(each), each]));
   return {
@@ -101,9 +101,13 @@ function* fillCluster(old: Manifests, { spec: today }: Cluster): Generator<strin
     spec.iam = { ...spec.iam, allowContainerRegistry };
     yield `iam.allowContainerRegistry: ${allowContainerRegistry}`;
   }
+  if (spec.clusterAutoscaler && !spec.clusterAutoscaler.expander && today.clusterAutoscaler?.expander === 'random') {
+    spec.clusterAutoscaler.expander = 'random';
+    yield 'clusterAutoscaler.expander: random';
+  }
 }
 
-function* fillPool({ cluster }: Manifests, group: InstanceGroup, now: Manifests): Generator<string> {
+function* fillGroup({ cluster }: Manifests, group: InstanceGroup, now: Manifests): Generator<string> {
   const { name } = group.metadata;
   const today = now.groups.find(({ metadata }) => metadata.name === name);
   if (needsPoolMaxSize(cluster, group)) {
@@ -116,5 +120,9 @@ function* fillPool({ cluster }: Manifests, group: InstanceGroup, now: Manifests)
   if (reliesOnHookDefault(cluster, group) && enableLifecycleHook !== undefined) {
     group.spec.warmPool = { ...group.spec.warmPool, enableLifecycleHook };
     yield `warmPool.enableLifecycleHook: ${enableLifecycleHook} on ${name}`;
+  }
+  if (today?.spec.zoneRebalance && !group.spec.suspendProcesses?.includes('AZRebalance')) {
+    group.spec.zoneRebalance = true;
+    yield `zoneRebalance: true on ${name}`;
   }
 }

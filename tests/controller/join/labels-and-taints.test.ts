@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { NodeConfigNeededError } from '../../../src/controller/join/denial.js';
 import { createLabelsAndTaintsReader } from '../../../src/controller/join/labels-and-taints.js';
 
@@ -8,9 +8,15 @@ const LATER = 'formatVersion: 2\nnovel: true\nkubelet: {labels: {a: b}, taints: 
 const FORGED = 'kubelet: {labels: {node-role.kubernetes.io/control-plane: ""}, taints: []}';
 const taggedWith = (text) => ({ nodeConfigKey: keyOf(text), launchTemplate: { id: 'lt-1', version: '1' } });
 
+const versionNaming = (text) => ({ InstanceTags: { 'kwarm/node-config': keyOf(text) } });
+const clock = { sleep: () => new Promise((resolve) => setImmediate(resolve)) };
+
 function reader(read) {
-  const clock = { sleep: () => new Promise((resolve) => setImmediate(resolve)) };
-  return createLabelsAndTaintsReader({ configBase: { read }, readNodeConfigKey: async () => keyOf(LATER), clock });
+  return createLabelsAndTaintsReader({
+    configBase: { read },
+    readTemplateVersion: async () => versionNaming(LATER),
+    clock,
+  });
 }
 
 test('a node config of a later format gives its labels and taints, and is read once', async () => {
@@ -54,5 +60,40 @@ test.each([
   await expect(read(taggedWith(tagged), FORGED)).rejects.toMatchObject({
     status: 403,
     message: expect.stringContaining(reason),
+  });
+});
+
+describe('an instance that was parked before its group changed', () => {
+  const TAINT = { key: 'dedicated', effect: 'NoSchedule' };
+  const config = (labels, taints = []) => JSON.stringify({ kubelet: { labels, taints } });
+  const [OLD, NEW] = [config({ tier: 'old' }), config({ tier: 'new' }, [TAINT])];
+  const OWN = { labels: { tier: 'old' }, taints: [] };
+
+  async function join(current, readCurrent = async () => ({ text: current })) {
+    const warnings = [];
+    const read = createLabelsAndTaintsReader({
+      configBase: { read: async (key) => (key === keyOf(OLD) ? { text: OLD } : readCurrent()) },
+      readTemplateVersion: async ({ version }) => (version === '2' && current ? versionNaming(current) : undefined),
+      clock,
+      log: { warn: (message) => warnings.push(message) },
+    });
+    const given = await read({ ...taggedWith(OLD), id: 'i-1', groupTemplate: { id: 'lt-1', version: '2' } });
+    return { ...given, warnings };
+  }
+
+  test("gets the group's current labels and taints", async () => {
+    expect(await join(NEW)).toEqual({ labels: { tier: 'new' }, taints: [TAINT], warnings: [] });
+  });
+
+  test('does not pass for a GPU node because its group has become one', async () => {
+    expect(await join(config({ tier: 'new', 'kops.k8s.io/gpu': '1' }))).toEqual({ ...OWN, warnings: [] });
+  });
+
+  test.each([
+    ['EC2 does not show the version', undefined, undefined],
+    ['the config has been altered', NEW, async () => ({ text: FORGED })],
+    ['S3 is silent', NEW, () => new Promise(() => undefined)],
+  ])('still joins, with its own, where %s', async (_, current, readCurrent) => {
+    expect(await join(current, readCurrent)).toEqual({ ...OWN, warnings: [expect.stringContaining('keeps its own')] });
   });
 });

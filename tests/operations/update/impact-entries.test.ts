@@ -109,8 +109,8 @@ describe('offline', () => {
     ];
     const [one, both] = [['a'], ['a', 'b']].map((names) => pooled({}, { subnets: names }, { subnets }));
     expect([await previewImpact(both, one), await previewImpact(one, both)]).toEqual([
-      entry('replace', 'replace', 'subnet b.test.example.com removed'),
-      entry('none', 'none', 'subnet b.test.example.com added'),
+      entry('replace', 'replace', 'SuspendProcesses', 'subnet b.test.example.com removed'),
+      entry('none', 'none', 'SuspendProcesses', 'subnet b.test.example.com added'),
     ]);
   });
 });

@@ -100,6 +100,18 @@ test("a rollback to a revision of 0.1.0 keeps today's access and pool size, and 
   await expect(readRollbackManifests(options)).rejects.toThrow('The last apply went back to revision 1');
 });
 
+test('a rollback to a revision of 0.1.0 keeps the random expander and zone rebalancing where they are stated', async () => {
+  const today = manifests(
+    { ...STATED, clusterAutoscaler: { enabled: true, expander: 'random' } },
+    { zoneRebalance: true },
+  );
+  const { options } = await applied(
+    ['0.1.0', manifests({ ...STATED, clusterAutoscaler: { enabled: true } })],
+    ['0.2.0', today],
+  );
+  expect((await readRollbackManifests(options)).manifests).toEqual(today);
+});
+
 test("an edit of the Cluster is refused if it makes a group's pool too large, at the pool that is written", async () => {
   const { options } = await applied(['0.2.0', manifests({}, { maxSize: 100 })]);
   const saving = saveManifests(toDraft([cluster({ warmPool: {} })]), { ...options, mode: 'either' });

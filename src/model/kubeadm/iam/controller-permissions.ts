@@ -12,7 +12,7 @@ import { roleSlug } from '../../names.js';
 export function controllerPermissions(context: ModelContext<KubeadmCluster>): Statement[] {
   const always = [
     permit(['autoscaling:DescribeAutoScalingGroups', 'autoscaling:DescribeWarmPool', 'ec2:DescribeInstances'], '*'),
-    // To check an instance's own copy of its node config, while S3 is down.
+    // To find a group's current node config, and to tell which parked instances are stale.
     permit(['ec2:DescribeLaunchTemplateVersions'], '*'),
     drainHookPermission(context),
     ...refreshPermissions(context),

@@ -1,6 +1,7 @@
+import { TAGS } from '../../../api/names.js';
 import { isMapping } from '../../../api/values/mapping.js';
 import { BUNDLE_TAGS } from '../../../aws/s3/bundle.js';
-import { NODE_CONFIG_TAG, NODE_IDENTITY_TAG } from '../../../aws/s3/managed-file.js';
+import { NODE_CONFIG_TAG } from '../../../aws/s3/managed-file.js';
 import type { Fields } from '../../../engine/resource.js';
 import { UNKNOWN } from '../../../engine/values.js';
 import { withoutAgentAndConfig } from '../../../model/user-data/user-data.js';
@@ -10,7 +11,7 @@ import type { NodeConfigDiff } from './node-config.js';
 
 /** The fields of a launch template that are not compared as they stand. Its own `Tags` reach no instance. */
 const SPECIAL_FIELDS = ['Image', 'InstanceTags', 'UserData', 'Tags', 'VolumeTags'];
-const DERIVED_TAGS = [NODE_CONFIG_TAG, NODE_IDENTITY_TAG, ...Object.values(BUNDLE_TAGS)];
+const DERIVED_TAGS = [NODE_CONFIG_TAG, TAGS.nodeIdentity, ...Object.values(BUNDLE_TAGS)];
 
 /** Why the instances of an existing group become stale. It foresees what `inspectInstances` will find. */
 export function listIdentityChanges({ scaling, template }: GroupPlan, config: NodeConfigDiff | undefined): string[] {

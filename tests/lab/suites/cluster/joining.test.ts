@@ -82,7 +82,7 @@ test('a Node has its labels, taints, provider id and kubelet settings', async ()
   expect(status.capacity.pods).toBe('42');
 });
 
-test('an instance parked before a change wakes with its old config, and runs a pod without a pull', async () => {
+test('an instance parked before a change wakes with its old config but the new labels, and runs a pod without a pull', async () => {
   Object.assign(cluster.groups.nodes, { nodeLabels: { tier: 'new' }, kubelet: { maxPods: 43 } });
   await cluster.apply();
   expect(await parked.journal('kubelet.service')).toBe('');
@@ -92,7 +92,7 @@ test('an instance parked before a change wakes with its old config, and runs a p
   await parked.reaches('InService');
   const node = await cluster.get('node', parked.id);
   expect({ tier: node.metadata.labels.tier, maxPods: node.status.capacity.pods }).toEqual({
-    tier: 'old',
+    tier: 'new',
     maxPods: '42',
   });
   await cluster.runPod('server', image, parked);

@@ -191,6 +191,8 @@
   MaxSize: 6
   LaunchTemplate: name:inference.test.example.com id:(known after apply)
   LaunchTemplateVersion: (known after apply)
+  SuspendProcesses:
+    - AZRebalance
   Metrics:
     - GroupAndWarmPoolDesiredCapacity
     - GroupAndWarmPoolTotalCapacity
@@ -295,6 +297,8 @@
   MixedOnDemandAboveBase: 0
   MixedSpotAllocationStrategy: lowest-price
   MixedSpotInstancePools: 2
+  SuspendProcesses:
+    - AZRebalance
   Metrics:
     - GroupDesiredCapacity
     - GroupInServiceInstances

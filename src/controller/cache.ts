@@ -1,4 +1,4 @@
-/** Callers share each key's read for a while. A failure is forgotten at once. */
+/** Callers share each key's read for a while. A failure, or a read that finds nothing, is forgotten at once. */
 export function cached<T>(milliseconds: number, read: (key: string) => Promise<T>): (key: string) => Promise<T> {
   const reads = new Map<string, Promise<T>>();
   return (key) => {
@@ -7,7 +7,7 @@ export function cached<T>(milliseconds: number, read: (key: string) => Promise<T
     const forget = () => reads.delete(key);
     const result = read(key);
     reads.set(key, result);
-    result.then(() => setTimeout(forget, milliseconds).unref(), forget);
+    result.then((value) => (value === undefined ? forget() : setTimeout(forget, milliseconds).unref()), forget);
     return result;
   };
 }

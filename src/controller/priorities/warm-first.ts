@@ -1,0 +1,78 @@
+import { errorMessage } from '../../api/errors.js';
+import {
+  formatExpanderPriorities,
+  GROUP_PRIORITIES_ANNOTATION,
+  type GroupPriorities,
+  parseGroupPriorities,
+  PRIORITIES_CONFIG_MAP,
+} from '../../api/formats/expander-priorities.js';
+import { toWorkerAutoScalingGroup } from '../../api/names.js';
+import { SYSTEM_NAMESPACE } from '../../api/settings/addons.js';
+import { MINUTE, SECOND } from '../../clients/clock.js';
+import { backoff } from '../../clients/retry.js';
+import { hasStatus, type Kube } from '../../kube/client.js';
+import { configMapsPath, objectPath } from '../../kube/objects.js';
+import { type ReadyCountContext, ReadyCounts } from './ready-counts.js';
+
+export interface WarmFirstContext extends ReadyCountContext {
+  clusterName: string;
+  kube: Pick<Kube, 'get' | 'patch'>;
+}
+
+const POLL_MS = 3 * SECOND;
+const CONFIG_MAP = objectPath(configMapsPath(SYSTEM_NAMESPACE), PRIORITIES_CONFIG_MAP);
+
+/**
+ * Keeps the autoscaler's groups ranked by their ready parked instances, until the signal aborts. It only patches the
+ * chart's ConfigMap, so Helm stays its one owner. An upgrade resets the ranks, and the next round restores them.
+ */
+export async function preferWarmGroups(context: WarmFirstContext, signal: AbortSignal): Promise<void> {
+  const { clock, log } = context;
+  const counts = new ReadyCounts(context);
+  const warn = (error: unknown): void => {
+    if (!signal.aborted) log.warn(`Cannot rank the autoscaler's groups: ${errorMessage(error)}`);
+  };
+  let failures = 0;
+  while (!signal.aborted) {
+    try {
+      await syncRanks(context, counts, signal);
+      failures = 0;
+    } catch (error) {
+      warn(error);
+      failures += 1;
+    }
+    await clock.sleep(POLL_MS + (failures > 0 ? backoff(failures, MINUTE) : 0), signal).catch(() => undefined);
+  }
+}
+
+/** The user's priority decides first, and then the count. Groups that are equal in both share a rank. */
+export function rankGroups(priorities: GroupPriorities, ready: ReadonlyMap<string, number>): GroupPriorities {
+  const groups = Object.entries(priorities)
+    .map(([name, priority]) => ({ name, priority, count: ready.get(name) ?? 0 }))
+    .sort((a, b) => a.priority - b.priority || a.count - b.count);
+  const getRank = ({ priority, count }: (typeof groups)[number]): number =>
+    groups.findIndex((other) => other.priority === priority && other.count === count);
+  return Object.fromEntries(groups.map((group) => [group.name, getRank(group)]));
+}
+
+async function syncRanks(context: WarmFirstContext, counts: ReadyCounts, signal: AbortSignal): Promise<void> {
+  const { kube, pools, clusterName } = context;
+  if (!pools.current?.size) return;
+  const configMap = await kube.get(CONFIG_MAP, signal);
+  const annotation = configMap?.metadata.annotations?.[GROUP_PRIORITIES_ANNOTATION];
+  if (!configMap || annotation === undefined) return;
+  const priorities = parseGroupPriorities(annotation);
+  // A count matters only where there is a tie to break.
+  const isTied = (name: string): boolean =>
+    Object.values(priorities).filter((priority) => priority === priorities[name]).length > 1;
+  const tied = [...pools.current.keys()]
+    .map((name) => ({ name, autoScalingGroup: toWorkerAutoScalingGroup(name, clusterName) }))
+    .filter(({ autoScalingGroup }) => isTied(autoScalingGroup));
+  const text = formatExpanderPriorities(rankGroups(priorities, await counts.read(tied, signal)));
+  if (text === configMap.data?.priorities) return;
+  const patch = { metadata: { resourceVersion: configMap.metadata.resourceVersion }, data: { priorities: text } };
+  await kube.patch(CONFIG_MAP, patch, signal).catch((error: unknown) => {
+    // Helm has changed or deleted it meanwhile.
+    if (!hasStatus(error, 404, 409)) throw error;
+  });
+}
