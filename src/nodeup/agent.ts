@@ -27,8 +27,10 @@ export interface Agent extends Omit<AgentRole, 'programs'> {
   prepare(): Promise<void>;
   /** Returns only if the running kernel has the node config's parameters. */
   rebootIfDue(signal: AbortSignal): Promise<void>;
-  /** The group's images. A change of target state does not abort a pull either. */
+  /** The group's content. A change of target state does not abort a pull or a fetch either. */
   content: Pick<ContentFollower, 'prefetch' | 'warm' | 'follow' | 'sleepUnlessChanged'>;
+  /** Reads the artifacts that ask for it into the page cache. It never rejects. */
+  readAhead(signal: AbortSignal): Promise<void>;
   reporter: Pick<Reporter, 'update' | 'updateAndFlush'>;
   hook: Pick<LaunchHook, 'keepAlive' | 'answer'>;
   clock: Clock;
@@ -107,6 +109,8 @@ async function enterService(agent: Agent, signal: AbortSignal): Promise<void> {
     await Promise.race([joined, agent.clock.sleep(SECOND, signal)]);
     following ??= agent.content.follow('service', signal);
     await joined;
+    // Only now, since the join needs the disk too.
+    void agent.readAhead(signal);
     agent.reporter.update({ phase: 'in-service' });
   });
 }

@@ -42,10 +42,11 @@ export async function assembleAgent(
   const s3 = s3Client(region);
   const configBase = new S3Folder(s3, config.configBase);
   const shared = { host, clock, log, signal };
-  const { content, pins, pullImages } = await assembleContent({
+  const { content, readAhead, pins, pullImages } = await assembleContent({
     ...shared,
     config,
     architecture,
+    command,
     configBase,
     onChange: () => reporter.update(),
   });
@@ -76,6 +77,7 @@ export async function assembleAgent(
     prepare: createPreparer(context, programs, signal),
     rebootIfDue: (stage) => rebootIfDue({ ...context, signal: stage }),
     content,
+    readAhead,
     reporter,
     hook: new LaunchHook({ group: config.autoScalingGroup, autoScaling, metadata, clock, log }),
     clock,

@@ -6,6 +6,7 @@ import { parseNodeConfig } from '../api/formats/node-config-text.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { journal as log } from '../clients/journal.js';
 import { runAgent } from './agent.js';
+import { READ_AHEAD_FLAG } from './artifacts/read-ahead.js';
 import { assembleAgent, type RoleFactory } from './assemble.js';
 import { mirrorLogin } from './images/mirror-logins.js';
 import { instanceLogin } from './images/registry-logins.js';
@@ -30,6 +31,9 @@ export async function runCli(role: RoleFactory): Promise<void> {
       const answer = await answerKubelet(await text(process.stdin), logins, signal);
       // kubelet waits for the exit, and a read from S3 may still be under way.
       process.stdout.write(answer, () => process.exit(0));
+    } else if (flag === READ_AHEAD_FLAG) {
+      const { runReadAhead } = await import('./artifacts/page-cache.js');
+      await runReadAhead(process.argv.slice(4));
     } else {
       log.info(`Starting for the group ${config.instanceGroup} of ${config.ClusterName}`);
       await runAgent(await assembleAgent(config, [nodejs, bundle, configPath], role, signal));

@@ -167,6 +167,18 @@ describe('following the content', () => {
     ]);
   });
 
+  test('reading ahead begins after the join, and the launch does not wait for it', async () => {
+    const { group, join, readAhead, reporter, pass } = boot();
+    join.mockImplementation(taking(10));
+    readAhead.mockImplementation(taking(600));
+    group.enterService();
+    await pass(9);
+    expect(readAhead).not.toHaveBeenCalled();
+    await pass(3);
+    expect(readAhead).toHaveBeenCalledOnce();
+    expect(reporter.update).toHaveBeenCalledWith({ phase: 'in-service' });
+  });
+
   test('a node that reboots on standby follows as one in service', async () => {
     const { group, follow, reporter, pass } = boot();
     group.target = 'Standby';
@@ -331,6 +343,7 @@ function boot() {
   const steps = {
     prepare: step(),
     rebootIfDue: step(),
+    readAhead: step(),
     join: step(),
     leave: step(),
     deregister: step(),

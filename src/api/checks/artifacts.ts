@@ -110,7 +110,7 @@ function placementError(
   pool: WarmPool,
   artifact: Artifact,
 ): string | undefined {
-  const [folder, name] = [getArtifactFolder(artifact), group.metadata.name];
+  const [folder, name] = [artifact.path, group.metadata.name];
   const mount = group.spec.volumeMounts?.find(({ path }) => isWithin(path, folder));
   if (mount) return `cannot be replaced whole, since ${name} mounts a volume at ${mount.path}; use a folder in that`;
   const file = resolveFileAssets(cluster, group).find(({ path }) => isWithin(path, folder) || isWithin(folder, path));

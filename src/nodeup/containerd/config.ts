@@ -34,6 +34,8 @@ import { CONFIG_FILE, type InstalledContainerd } from './installed.js';
 
 type Inputs = Pick<NodeConfig, 'containerd' | 'nvidiaGPU' | 'registryMirrors' | 'registryCAs'>;
 
+export const NVIDIA_RUNTIME_PROGRAM = '/usr/bin/nvidia-container-runtime';
+
 export interface ContainerdSetup {
   /** By path. */
   files: Record<string, string>;
@@ -93,7 +95,7 @@ function buildRuntimeSettings({ nvidiaGPU }: Inputs): Record<string, TomlValue> 
     [CNI_FOLDERS]: [CNI_BIN],
     [`${CRI_RUNTIME}.containerd.default_runtime_name`]: 'runc',
     ...runtime('runc'),
-    ...(nvidiaGPU && runtime(NVIDIA_RUNTIME, '/usr/bin/nvidia-container-runtime')),
+    ...(nvidiaGPU && runtime(NVIDIA_RUNTIME, NVIDIA_RUNTIME_PROGRAM)),
   };
 }
 

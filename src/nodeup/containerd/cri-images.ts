@@ -1,5 +1,5 @@
 import type { RegistryCredentials } from '../../clients/registry/docker-config.js';
-import { createCriCaller, type Messages } from './cri-client.js';
+import { createGrpcCaller, type Messages } from './grpc-client.js';
 
 export interface ImageStatus {
   id: string;
@@ -28,7 +28,7 @@ interface StatusResponse {
 }
 
 export function criImageService(socket: string): ImageService {
-  const call = createCriCaller(socket, 'ImageService', imageMessages());
+  const call = createGrpcCaller(socket, 'runtime.v1.ImageService', imageMessages());
   return {
     async pull(image, signal, auth) {
       await call('PullImage', { image: { image }, auth }, signal);

@@ -1,4 +1,4 @@
-import { createCriCaller } from './cri-client.js';
+import { createGrpcCaller } from './grpc-client.js';
 
 const NOTHING = { fields: {} };
 const ONE_SANDBOX = { fields: { podSandboxId: { id: 1, type: 'string' } } };
@@ -14,7 +14,7 @@ const MESSAGES = {
 
 /** Removes every sandbox, with its containers and their writable layers. Images stay. */
 export async function removePods(socket: string, signal: AbortSignal): Promise<void> {
-  const call = createCriCaller(socket, 'RuntimeService', MESSAGES);
+  const call = createGrpcCaller(socket, 'runtime.v1.RuntimeService', MESSAGES);
   const { items = [] }: { items?: { id: string }[] } = await call('ListPodSandbox', {}, signal);
   const removals = items.map(async ({ id: podSandboxId }) => {
     await call('StopPodSandbox', { podSandboxId }, signal);
@@ -25,6 +25,6 @@ export async function removePods(socket: string, signal: AbortSignal): Promise<v
 
 /** Ends these sandboxes' containers, and gives up their addresses. */
 export async function stopSandboxes(socket: string, ids: string[], signal: AbortSignal): Promise<void> {
-  const call = createCriCaller(socket, 'RuntimeService', MESSAGES);
+  const call = createGrpcCaller(socket, 'runtime.v1.RuntimeService', MESSAGES);
   await Promise.all(ids.map((podSandboxId) => call('StopPodSandbox', { podSandboxId }, signal)));
 }

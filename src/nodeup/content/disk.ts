@@ -40,17 +40,17 @@ const MAX_MARGIN: Space = { available: GIB, inodesFree: 50_000 };
 export class Disk {
   constructor(private readonly options: DiskOptions) {}
 
-  /** The room for downloads on one filesystem. */
-  async findRoom(role: FilesystemRole, margins = 1): Promise<Room> {
-    const { options } = this;
-    const [nodefs, imagefs] = await Promise.all([
-      options.measure(options.paths.nodefs),
-      options.measure(options.paths.imagefs),
-    ]);
-    const { capacity, free } = { nodefs, imagefs }[role];
+  /** The room for downloads on one of kubelet's filesystems. */
+  findRoom(role: FilesystemRole, margins = 1): Promise<Room> {
+    return this.findRoomAt(this.options.paths[role], margins);
+  }
+
+  /** The room on the filesystem of any folder. */
+  async findRoomAt(path: string, margins = 1): Promise<Room> {
+    const { device, capacity, free } = await this.options.measure(path);
+    const roles = await this.findRoles(device);
     const toMargin = (signal: keyof Space): number => Math.min(capacity[signal] * MARGIN_SHARE, MAX_MARGIN[signal]);
     const margin = { available: toMargin('available'), inodesFree: toMargin('inodesFree') };
-    const roles = nodefs.device === imagefs.device ? ROLES : [role];
     // Some filesystems count no inodes.
     const shortages = SIGNALS.filter((signal) => capacity[signal] > 0).flatMap((signal) => {
       const threshold = this.findThreshold(roles, signal, capacity[signal]);
@@ -58,17 +58,29 @@ export class Disk {
       if (free[signal] >= needed) return [];
       const format = signal === 'available' ? formatBytes : (count: number) => `${Math.ceil(count)} inodes`;
       const why = threshold ? ` to stay clear of ${threshold.setting}` : '';
-      return `${options.paths[role]} has ${format(free[signal])} free of ${format(capacity[signal])}, and needs ${format(needed)}${why}`;
+      return `${path} has ${format(free[signal])} free of ${format(capacity[signal])}, and needs ${format(needed)}${why}`;
     });
     return { free, margin, shortage: shortages[0] };
+  }
+
+  /** Whether this folder is on the filesystem of the images. */
+  async hasImages(path: string): Promise<boolean> {
+    return (await this.findRoles((await this.options.measure(path)).device)).includes('imagefs');
   }
 
   /** Why kubelet would evict pods, if it would once a join has written its files. Half the margin allows for those. */
   async findPressure(): Promise<string | undefined> {
     const shortage = (await this.findRoom('nodefs', 0.5)).shortage ?? (await this.findRoom('imagefs', 0.5)).shortage;
     return (
-      shortage && `The Node would be under disk pressure: ${shortage}. Raise the volume's size, or hold fewer images`
+      shortage && `The Node would be under disk pressure: ${shortage}. Raise the volume's size, or hold less content`
     );
+  }
+
+  /** None for a filesystem that kubelet does not watch. */
+  private async findRoles(device: number): Promise<FilesystemRole[]> {
+    const { options } = this;
+    const filesystems = await Promise.all(ROLES.map((role) => options.measure(options.paths[role])));
+    return ROLES.filter((_, index) => filesystems[index]?.device === device);
   }
 
   /** The one that kubelet meets first. */

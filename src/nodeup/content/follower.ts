@@ -13,10 +13,10 @@ import type { Content, ContentSource } from './source.js';
 /** In the pool no pod runs, and the disk must stay fit for a wake. */
 export type Placement = 'pool' | 'service';
 
-/** Keeps one kind of content on the disk. */
+/** Keeps the content on the disk. */
 export interface ContentKeeper {
-  /** Starts, in the background, what is new or due again, and cancels what has left. */
-  want(content: Content, placement: Placement): void;
+  /** Starts, in the background, what is new or due again, and cancels what has left. `stage` ends with the placement. */
+  want(content: Content, placement: Placement, stage: AbortSignal): void;
   /** Resolves once all is on disk or, if optional, given up. It rejects at the first required item that fails. */
   settle(): Promise<void>;
   /** Releases what has left. */
@@ -60,7 +60,7 @@ export class ContentFollower {
     await source.refresh(READ_TIMEOUT, signal);
     for (let changes = 0; ; changes++) {
       const { content } = source;
-      keeper.want(content, 'pool');
+      keeper.want(content, 'pool', signal);
       const settled = keeper.settle();
       if (changes < MAX_CHANGES_WHILE_WARMING && (await this.changesDuring(settled, content, signal))) continue;
       await raceAbort(settled, signal);
@@ -76,10 +76,10 @@ export class ContentFollower {
   async follow(placement: Placement, signal: AbortSignal): Promise<void> {
     const { hasPool, source, keeper, clock, log } = this.options;
     if (signal.aborted) return;
-    keeper.want(source.content, placement);
+    keeper.want(source.content, placement, signal);
     const poll = async (): Promise<void> => {
       await source.refresh(READ_TIMEOUT, signal);
-      keeper.want(source.content, placement);
+      keeper.want(source.content, placement, signal);
       await keeper.tidy();
       if (hasPool) await this.relievePressure(placement);
     };

@@ -1,6 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { NodeConfig } from '../../api/formats/node-config.js';
-import type { PublishedContent, WorkloadContent } from '../../api/formats/warm-content.js';
+import type {
+  ContentArtifact,
+  ContentWarmUp,
+  PublishedContent,
+  WorkloadContent,
+} from '../../api/formats/warm-content.js';
 import { poolKey } from '../../api/names.js';
 import { type Clock, MINUTE, SECOND, settlesWithin } from '../../clients/clock.js';
 import { type ListableFolder, readOptionalObject } from '../../content/optional-object.js';
@@ -12,10 +17,15 @@ import { openStateFile, type StateFile, type StateFileOptions } from './state-fi
 /** What the instance should hold. */
 export interface Content {
   images: ContentImage[];
+  artifacts: ContentArtifact[];
+  warmUp: ContentWarmUp[];
 }
 
 export interface ContentSourceOptions extends StateFileOptions {
-  config: Pick<NodeConfig, 'instanceGroup' | 'warmPoolImages' | 'imageAliases' | 'pinDigests'>;
+  config: Pick<
+    NodeConfig,
+    'instanceGroup' | 'warmPoolImages' | 'warmPoolArtifacts' | 'warmPoolWarmUp' | 'imageAliases' | 'pinDigests'
+  >;
   configBase: ListableFolder;
   clock: Clock;
   signal: AbortSignal;
@@ -110,7 +120,12 @@ export class ContentSource {
 
   private resolve(): Content {
     const { warmPoolImages: images = [], imageAliases, pinDigests } = this.options.config;
-    const { published = { images, imageAliases, pinDigests }, fromWorkloads } = this.lastRead.value;
-    return { images: listContentImages(published, fromWorkloads) };
+    const { warmPoolArtifacts: artifacts, warmPoolWarmUp: warmUp } = this.options.config;
+    const { published = { images, imageAliases, pinDigests, artifacts, warmUp }, fromWorkloads } = this.lastRead.value;
+    return {
+      images: listContentImages(published, fromWorkloads),
+      artifacts: published.artifacts ?? [],
+      warmUp: published.warmUp ?? [],
+    };
   }
 }

@@ -1,18 +1,18 @@
 import { raceAbort } from '../../api/abort.js';
 import type { InstanceReport } from '../../api/formats/instance-report.js';
-import { runtimeName } from '../../api/values/image-reference.js';
+import { PULL_DEADLINE_MINUTES } from '../../api/names.js';
 import { type Clock, MINUTE } from '../../clients/clock.js';
 import type { Log } from '../../clients/journal.js';
-import { repositoryName } from '../../pool/content.js';
 import type { ImageStatus } from '../containerd/cri-images.js';
 import { DiskFullError } from '../content/disk-guard.js';
-import type { ContentKeeper, Placement } from '../content/follower.js';
+import type { Placement } from '../content/follower.js';
+import { findLatestError, Job, settleJobs } from '../content/job.js';
 import type { Content } from '../content/source.js';
 import type { ContentStatus } from '../lifecycle/reporter.js';
-import { ImageJob } from './job.js';
 import type { ImageLedger } from './ledger.js';
 import type { ImagePinner } from './pinner.js';
 import type { ImagePuller } from './puller.js';
+import { ImageRemover } from './remover.js';
 import type { ImageStore } from './store.js';
 import { listSystemImages, listWantedImages, type NodeImageConfig, type WantedImage } from './wanted.js';
 
@@ -27,12 +27,14 @@ export interface ImageKeeperOptions {
   log: Log;
 }
 
-/** How long an image that has left stays unused before it is removed. A rollout may still start pods of the old tag. */
-const GRACE: Record<Placement, number> = { pool: 0, service: 60 * MINUTE };
+type ImageJob = Job<WantedImage>;
+
+const RECHECK_INTERVAL = 10 * MINUTE;
 const MAX_FAILURE_LENGTH = 1000;
 
 /** Keeps the wanted images on the disk, each by a job of its own, and lets go of those that have left. */
-export class ImageKeeper implements ContentKeeper {
+export class ImageKeeper {
+  readonly remover: ImageRemover;
   /** By published name, the most needed first. */
   private jobs = new Map<string, ImageJob>();
   /** The names that this boot has found in place. */
@@ -44,7 +46,12 @@ export class ImageKeeper implements ContentKeeper {
     private readonly options: ImageKeeperOptions,
     private content: Content,
   ) {
+    this.remover = new ImageRemover({ ...options, listJobs: () => [...this.jobs.values()] });
     this.setContent(content);
+  }
+
+  get isDone(): boolean {
+    return [...this.jobs.values()].every(({ isDone }) => isDone);
   }
 
   want(content: Content, placement: Placement): void {
@@ -67,36 +74,39 @@ export class ImageKeeper implements ContentKeeper {
   async arePinsApplied(): Promise<boolean> {
     const jobs = this.listJobs(({ ownsTag }) => ownsTag);
     for (const { round } of jobs) await round;
-    return jobs.every(({ image, failure }) => !failure && this.options.ledger.held.get(image.name)?.ownsTag);
+    return jobs.every(({ item, failure }) => !failure && this.options.ledger.held.get(item.name)?.ownsTag);
+  }
+
+  /** Settles once the images that are more urgent than this have each had an attempt. */
+  waitForTurn(own: WantedImage['priority']): Promise<unknown> {
+    return Promise.all(
+      this.listJobs(({ priority }) => priority < own).flatMap(({ firstAttempt }) => firstAttempt ?? []),
+    );
   }
 
   async tidy(): Promise<void> {
-    const { ledger, pinner, clock } = this.options;
-    await pinner.unpinUnwanted((name) => this.isWanted(name));
+    const { ledger } = this.options;
+    await this.remover.unpinDeparted();
     const missing = this.listJobs(({ name }) => !ledger.held.has(name));
     // What has left may have layers that a pull under way can use.
     if (missing.every(({ failure }) => failure)) {
-      const unreplaced = missing.map(({ image }) => repositoryName(image.name));
-      for (const [id, { names, idleSince = Infinity }] of [...ledger.own]) {
-        const isDue = clock.date().getTime() - idleSince >= GRACE[this.placement];
-        // After a bad tag, the old one is what pods still run.
-        if (isDue && !names.some((name) => unreplaced.includes(repositoryName(name))))
-          await pinner.remove(id, (name) => this.isWanted(name));
-      }
+      await this.remover.removeIdle(
+        this.placement,
+        missing.map(({ item }) => item),
+      );
       if (this.hasUnflushed) await this.flush();
     }
     await ledger.save();
   }
 
   async shed(): Promise<boolean> {
-    return (await this.removeDeparted()) || this.removeOptional(1);
+    return (await this.remover.removeDeparted()) || this.remover.removeOptional(1);
   }
 
   describe(phase: InstanceReport['phase']): ContentStatus {
     const { config, ledger } = this.options;
     const published = this.content.images.map(({ name }) => name);
     const counted = [...new Set([...listSystemImages(config), ...published])];
-    const errors = [...this.jobs.values()].flatMap(({ lastError }) => lastError ?? []);
     const imageFailures = [...ledger.failures.values()].flatMap(({ whileServing, ...failure }) =>
       // Readers discount what did not fit beside pods' data only by this phase.
       failure.doesNotFit && whileServing && phase !== 'in-service' ? [] : failure,
@@ -108,7 +118,7 @@ export class ImageKeeper implements ContentKeeper {
         ledger.held.has(name) ? { name, pulledAt: ledger.held.get(name)?.pulledAt } : [],
       ),
       imageFailures: imageFailures.length > 0 ? imageFailures : undefined,
-      reason: errors.sort((a, b) => b.at - a.at)[0]?.message,
+      reason: findLatestError(this.jobs.values()),
     };
   }
 
@@ -129,38 +139,30 @@ export class ImageKeeper implements ContentKeeper {
   }
 
   private createJob(image: WantedImage): ImageJob {
-    return new ImageJob(image, {
+    return new Job(image, {
       ...this.options,
+      task: `pull ${image.name}`,
+      deadlineMinutes: PULL_DEADLINE_MINUTES,
+      // kubelet moves a tag whenever it pulls it.
+      getRecheckInterval: ({ ownsTag }) => (ownsTag ? 0 : RECHECK_INTERVAL),
       attempt: (job, signal) => this.ensure(job, signal),
-      onFailure: (job, error) => this.recordFailure(job.image, error),
+      onFailure: (job, error) => this.recordFailure(job.item, error),
     });
   }
 
-  /** After a failure the other pulls carry on: where no hook abandons the instance, it will still want them. */
   private async settleJobs(isIncluded: (image: WantedImage) => boolean): Promise<void> {
-    for (const job of this.listJobs(isIncluded)) if (job.failure && !job.round) job.makeDue();
-    const finish = async (job: ImageJob): Promise<void> => {
-      job.startIfDue();
-      await job.round;
-      if (job.failure && !job.image.isOptional && this.jobs.get(job.image.name) === job) throw job.failure;
-    };
-    for (;;) {
-      const open = this.listJobs(isIncluded).filter(({ isSettled }) => !isSettled);
-      if (open.length === 0) break;
-      await Promise.all(open.map(finish));
-    }
+    await settleJobs(() => this.listJobs(isIncluded));
     await this.options.ledger.save();
     await this.flush();
   }
 
   private async ensure(job: ImageJob, signal: AbortSignal): Promise<void> {
     const { ledger, pinner, puller, clock, log } = this.options;
-    const { name } = job.image;
+    const { name } = job.item;
     let status = await puller.find(name);
     if (!status) {
       if (ledger.held.delete(name)) this.options.onChange();
-      const ahead = this.listJobs(({ priority }) => priority < job.image.priority);
-      await raceAbort(Promise.all(ahead.flatMap(({ firstAttempt }) => firstAttempt ?? [])), signal);
+      await raceAbort(this.waitForTurn(job.item.priority), signal);
       // kubelet may have pulled it meanwhile, or a pinned image have taken its tag.
       status = await puller.find(name);
     }
@@ -171,7 +173,7 @@ export class ImageKeeper implements ContentKeeper {
       this.hasUnflushed = true;
       this.verified.delete(name);
     }
-    const { image } = job;
+    const { item: image } = job;
     await pinner.pin(image, status.id);
     signal.throwIfAborted();
     ledger.held.set(name, { id: status.id, pulledAt, ownsTag: image.ownsTag });
@@ -181,12 +183,12 @@ export class ImageKeeper implements ContentKeeper {
     void ledger.save();
   }
 
-  private pull({ image, failure }: ImageJob, signal: AbortSignal): Promise<ImageStatus> {
+  private pull({ item: image, failure }: ImageJob, signal: AbortSignal): Promise<ImageStatus> {
     const room = {
       lastError: failure?.cause instanceof DiskFullError ? failure.cause : undefined,
-      removeUnwanted: () => this.removeDeparted(),
+      removeUnwanted: () => this.remover.removeDeparted(),
       // All at once, since each try costs a download. Those that still fit come back.
-      removeLessWanted: () => this.removeOptional(image.isOptional ? 0 : Infinity),
+      removeLessWanted: () => this.remover.removeOptional(image.isOptional ? 0 : Infinity),
     };
     return this.options.puller.pull(image, room, signal);
   }
@@ -205,45 +207,12 @@ export class ImageKeeper implements ContentKeeper {
     void ledger.save();
   }
 
-  /** Removes what has left, without grace. */
-  private async removeDeparted(): Promise<boolean> {
-    const { ledger, pinner } = this.options;
-    const heldIds = new Set([...ledger.held.values()].map(({ id }) => id));
-    let hasRemoved = false;
-    for (const id of [...ledger.own.keys()].filter((each) => !heldIds.has(each))) {
-      if (await pinner.remove(id, (name) => this.isWanted(name))) hasRemoved = true;
-    }
-    return hasRemoved;
-  }
-
-  /** The least needed first. */
-  private async removeOptional(limit: number): Promise<boolean> {
-    const { ledger, pinner } = this.options;
-    const optional = this.listJobs(({ isOptional }) => isOptional);
-    const isRequired = (name: string): boolean => this.isWanted(name, ({ isOptional }) => !isOptional);
-    let removed = 0;
-    for (const { image } of optional.toReversed()) {
-      const id = ledger.held.get(image.name)?.id;
-      if (removed === limit || !id || !(await pinner.remove(id, isRequired))) continue;
-      removed++;
-      for (const job of optional.filter((each) => ledger.held.get(each.image.name)?.id === id)) {
-        ledger.held.delete(job.image.name);
-        job.makeDue();
-      }
-    }
-    return removed > 0;
-  }
-
   private async flush(): Promise<void> {
     this.hasUnflushed = false;
     await this.options.store.flush();
   }
 
-  private isWanted(name: string, isIncluded: (image: WantedImage) => boolean = () => true): boolean {
-    return this.listJobs(isIncluded).some(({ image }) => runtimeName(image.name) === name);
-  }
-
   private listJobs(isIncluded: (image: WantedImage) => boolean): ImageJob[] {
-    return [...this.jobs.values()].filter(({ image }) => isIncluded(image));
+    return [...this.jobs.values()].filter(({ item }) => isIncluded(item));
   }
 }

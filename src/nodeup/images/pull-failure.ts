@@ -3,7 +3,7 @@ import { parseImage, qualify } from '../../api/values/image-reference.js';
 import { parseEcrHost } from '../../clients/aws/ecr-hosts.js';
 import { hasCode } from '../../clients/aws/error.js';
 import type { ContentImage } from '../../pool/content.js';
-import { GRPC_NOT_FOUND } from '../containerd/cri-client.js';
+import { GRPC_NOT_FOUND } from '../containerd/grpc-client.js';
 import { DiskFullError } from '../content/disk-guard.js';
 import { PermanentError } from '../retry.js';
 

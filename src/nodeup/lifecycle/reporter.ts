@@ -8,7 +8,7 @@ import { retryForever } from '../retry.js';
 /** The fields of a report that describe what the instance holds. */
 export type ContentStatus = Pick<
   InstanceReport,
-  'imagesPulled' | 'imagesWanted' | 'images' | 'imageFailures' | 'diskPressure' | 'reason'
+  'imagesPulled' | 'imagesWanted' | 'images' | 'imageFailures' | 'artifacts' | 'warmUps' | 'diskPressure' | 'reason'
 >;
 
 export interface ReporterOptions {

@@ -1,6 +1,6 @@
 import { Server, ServerCredentials, type ServerUnaryCall, type sendUnaryData } from '@grpc/grpc-js';
 import { expect, onTestFinished, test } from 'vitest';
-import { criImageUseCheck } from '../../../src/nodeup/containerd/cri-containers.js';
+import { criContainerLister, criImageUseCheck } from '../../../src/nodeup/containerd/cri-containers.js';
 import { criImageService } from '../../../src/nodeup/containerd/cri-images.js';
 import { temporaryFolder, untilTestEnds } from '../fakes.js';
 
@@ -53,6 +53,21 @@ test('an image is in use if a container is made from it, or mounts it', async ()
   });
   const answers = ['sha256:1', 'sha256:2', 'sha256:3'].map((id) => criImageUseCheck(socket)([id], untilTestEnds()));
   expect(await Promise.all(answers)).toEqual([true, true, false]);
+});
+
+test("a container's mounts come with its times", async () => {
+  // 2,000,000 and 3,000,000 nanoseconds, as fields 4 and 6.
+  const [created, finished] = [Buffer.from('2080897a', 'hex'), Buffer.from('30c08db701', 'hex')];
+  const socket = await listen({
+    'RuntimeService/ListContainers': (_, reply) =>
+      reply(null, Buffer.concat(['job', 'web'].map((id) => field(1, field(1, id))))),
+    'RuntimeService/ContainerStatus': ({ request }, reply) =>
+      reply(null, field(1, created, request.equals(field(1, 'job')) ? finished : field(14, field(2, '/models')))),
+  });
+  expect(await criContainerLister(socket)(untilTestEnds())).toEqual([
+    { createdAt: 2, finishedAt: 3, hostPaths: [] },
+    { createdAt: 2, finishedAt: undefined, hostPaths: ['/models'] },
+  ]);
 });
 
 type Handler = (call: ServerUnaryCall<Buffer, Buffer>, reply: sendUnaryData<Buffer>) => void;

@@ -37,6 +37,16 @@ test("a full filesystem of kubelet's is pressure, but stops no pull onto another
   expect(await apart.findPressure()).toContain('/kubelet has 5.0 GiB free');
 });
 
+test("kubelet's thresholds hold for any folder on its filesystems, and for no other", async () => {
+  const filesystems = { '/images': filesystem(5), '/models': filesystem(5), '/data': filesystem(5, { device: 2 }) };
+  const settings = { evictionHard: { 'nodefs.available': '10%' } };
+  const paths = { nodefs: '/images', imagefs: '/images' };
+  const shared = new Disk({ settings, paths, measure: async (path) => filesystems[path] });
+  expect((await shared.findRoomAt('/models')).shortage).toContain('/models has 5.0 GiB free');
+  expect((await shared.findRoomAt('/data')).shortage).toBeUndefined();
+  expect([await shared.hasImages('/models'), await shared.hasImages('/data')]).toEqual([true, false]);
+});
+
 test('a folder that is yet to be made is measured where it will be', async () => {
   const folder = await temporaryFolder();
   const { device, capacity } = await measureFilesystem(folder);

@@ -138,6 +138,7 @@ export function fakeInstance(config = {}, clients = {}) {
         isInUse: async (names) => names.some((name) => runtime.used.has(name)),
         login: async () => undefined,
         mirrorLogin: async () => undefined,
+        warmUpContainer: () => undefined,
         measure: async () => ({
           device: 1,
           capacity: { available: CAPACITY_GIB * GIB, inodesFree: 0 },
