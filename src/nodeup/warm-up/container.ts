@@ -65,7 +65,11 @@ export function warmUpContainer(options: WarmUpContainerOptions): WarmUpContaine
       cancelSignal.throwIfAborted();
       const [program, ...args] = [...ctrCommand(config.containerd), 'tasks', 'start', ID];
       const settings = { stdin: 'ignore', all: true, buffer: false, killSignal: 'SIGKILL', reject: false } as const;
-      const task = execa(program, args, { ...settings, env: { CONTAINERD_SUPPRESS_DEPRECATION_WARNINGS: 'true' }, cancelSignal });
+      const task = execa(program, args, {
+        ...settings,
+        env: { CONTAINERD_SUPPRESS_DEPRECATION_WARNINGS: 'true' },
+        cancelSignal,
+      });
       task.all.setEncoding('utf8').on('data', onOutput);
       const { failed, exitCode, shortMessage } = await task;
       if (failed) throw new Error(exitCode === undefined ? shortMessage : `it exited with status ${exitCode}`);
