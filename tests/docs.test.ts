@@ -135,9 +135,12 @@ test.for(snippets)('%s is valid in a manifest', ([, snippet]) => {
   expect(errors.some((each) => each.length === 0) ? [] : errors).toEqual([]);
 });
 
-test.for(['warm-pool/before', 'warm-pool/after', 'pod-role/cluster'])('examples/%s.yaml is valid', (name) => {
-  expect(listManifestErrors(readFileSync(`examples/${name}.yaml`, 'utf8'))).toEqual([]);
-});
+test.for(['warm-pool/before', 'warm-pool/after', 'pod-role/cluster', 'model-serving/cluster'])(
+  'examples/%s.yaml is valid',
+  (name) => {
+    expect(listManifestErrors(readFileSync(`examples/${name}.yaml`, 'utf8'))).toEqual([]);
+  },
+);
 
 /** Whole clusters that hold a snippet: as groups, as a part of the Cluster's spec, or as a part of a group's. */
 function embedSnippet(snippet) {

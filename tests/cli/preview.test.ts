@@ -93,3 +93,15 @@ test('a plan that removes a group says that its nodes are not drained', async ()
   const { stderr } = await kwarm(`preview -f ${file(manifests().slice(0, -1))} --from ${file(manifests())}`);
   expect(stderr).toContain('nodes.test.example.com are drained, and then terminated');
 });
+
+test("get assets lists artifacts and a warm-up's image, and neither it nor a preview resolves a source", async () => {
+  const { kwarm, file } = cli();
+  const artifact = { source: 's3://models/chat/', path: '/models/chat', include: ['*.bin'] };
+  const image = 'example.com/serve:1';
+  const path = file(manifests({}, { warmPool: { artifacts: [artifact], warmUp: [{ name: 'compile', image }] } }));
+  const { images, artifacts } = JSON.parse((await kwarm(`get assets -f ${path} -o json`)).stdout);
+  expect(artifacts).toEqual([{ group: 'nodes', ...artifact }]);
+  expect(images).toContainEqual({ canonical: image, download: image });
+  expect((await kwarm(`get assets -f ${path}`)).stdout).toMatch(/s3:\/\/models\/chat\/ +nodes +\/models\/chat/);
+  expect((await kwarm(`preview -f ${path}`)).stdout).toContain('version: (known after apply)');
+});

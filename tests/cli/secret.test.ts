@@ -56,3 +56,22 @@ test('tokens for ECR are left out with a notice, however their host is written',
 
   expect((await kwarm(`${CREATE} --force`, given({ auths: tokens }))).stdout).toContain('for no registry');
 });
+
+test("the Hub's token is stored bare and privately, is never printed, and is replaced only with --force", async () => {
+  const { kwarm, path: dockerPath } = await withCluster();
+  const [create, path] = ['create secret huggingface -f -', join(dockerPath, '../huggingface-token')];
+  const refused = await kwarm(create, { input: 'HF_TOKEN = hf_first\n' });
+  expect(refused.stderr).toContain('must hold one token and nothing else');
+  const created = await kwarm(create, { input: 'hf_first\r\n' });
+  expect(created.stdout).toBe('Created Secret/huggingface');
+  expect(refused.stderr + created.stderr).not.toContain('hf_first');
+  expect(statSync(path).mode & 0o077).toBe(0);
+
+  expect((await kwarm(create, { input: 'hf_second' })).stderr).toContain('Add --force');
+  expect(readFileSync(path, 'utf8')).toBe('hf_first');
+  await kwarm(`${create} --force`, { input: 'hf_second' });
+  expect(readFileSync(path, 'utf8')).toBe('hf_second');
+
+  await kwarm('delete secret huggingface');
+  expect((await kwarm('delete secret huggingface')).stderr).toContain('has no huggingface secret');
+});

@@ -8,6 +8,11 @@ export const getAssets: Handler<OutputFlags & { filename?: string[] }> = async (
   printResult(flags.output, assets, () => {
     const images = assets.images.map(({ canonical, download }) => [canonical, download]);
     const files = assets.files.map(({ canonical, download, sha }) => [canonical, download, sha]);
-    return `${formatTable(['CANONICAL', 'DOWNLOAD'], images)}\n${formatTable(['CANONICAL', 'DOWNLOAD', 'SHA'], files)}`;
+    const artifacts = assets.artifacts.map(({ source, group, path }) => [source, group, path]);
+    return [
+      formatTable(['CANONICAL', 'DOWNLOAD'], images),
+      formatTable(['CANONICAL', 'DOWNLOAD', 'SHA'], files),
+      ...(artifacts.length > 0 ? [formatTable(['ARTIFACT', 'GROUP', 'PATH'], artifacts)] : []),
+    ].join('\n');
   });
 };

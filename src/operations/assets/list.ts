@@ -1,5 +1,6 @@
 import type { LoadedManifests } from '../../api/reading/load.js';
 import { type ResolvedManifests, resolveManifests } from '../../api/resolved/resolve.js';
+import type { Artifact } from '../../api/settings/warm-content.js';
 import { AssetBuilder, type ImageAsset } from '../../assets/builder.js';
 import { UNRESOLVED } from '../../assets/catalog/files.js';
 import type { ClusterState } from '../../state/cluster-state.js';
@@ -9,6 +10,8 @@ import { type ClusterOptions, notify, openCluster } from '../options.js';
 export interface AssetList {
   images: ImageAsset[];
   files: { canonical: string; download: string; sha: string }[];
+  /** As the manifests give them. No mirror applies to these. */
+  artifacts: (Artifact & { group: string })[];
 }
 
 export interface AssetOptions extends ClusterOptions {
@@ -26,11 +29,14 @@ export interface LoadedAssets {
 
 /** All that the cluster's nodes download. */
 export async function listAssets(options: AssetOptions): Promise<AssetList> {
-  const { manifests, assets } = await loadAssets(options);
+  const { manifests, resolved, assets } = await loadAssets(options);
   notify(options, manifests.notices);
   return {
     images: assets.images(),
     files: assets.files().map(({ canonical, download, sha256 = UNRESOLVED }) => ({ canonical, download, sha: sha256 })),
+    artifacts: resolved.groups.flatMap(
+      ({ name, warmPool }) => warmPool?.artifacts.map((artifact) => ({ group: name, ...artifact })) ?? [],
+    ),
   };
 }
 

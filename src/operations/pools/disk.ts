@@ -7,14 +7,14 @@ import { parseQuantity, isThresholdOff } from '../../api/values/quantity.js';
 import { formatBytes, GIB, MIB } from '../../api/values/units.js';
 import type { LayerSize } from '../../assets/registry/inspection.js';
 import type { Machines } from '../update/lookups/machines.js';
-import { findImageVolume } from './image-volume.js';
+import { findImageVolume, type ImageVolume } from './image-volume.js';
 
 /** In bytes. A layer that several images share counts once. */
 export type ImageSizes = Omit<LayerSize, 'digest'>;
 
 export interface DiskUse {
   volumeBytes: number;
-  /** The images and, on the root volume, the system and the memory of an instance that hibernates. */
+  /** The images, the artifacts beside them and, on the root volume, the system and the memory of an instance that hibernates. */
   neededBytes: number;
   /** The use at which kubelet starts to collect images or to evict pods, whichever comes first. */
   limitBytes: number;
@@ -22,9 +22,18 @@ export interface DiskUse {
 
 /** The use at which kubelet acts, as `share` of the filesystem less `freeBytes`. */
 interface DiskThreshold {
-  field: 'imageGCHighThresholdPercent' | 'evictionHard';
+  /** Absent for a full disk. */
+  field?: 'imageGCHighThresholdPercent' | 'evictionHard';
   share: number;
   freeBytes: number;
+}
+
+type Filesystem = 'nodefs' | 'imagefs';
+
+/** How much a volume can hold. */
+export interface DiskRoom extends Pick<DiskUse, 'volumeBytes' | 'limitBytes'> {
+  /** The lowest first. */
+  thresholds: DiskThreshold[];
 }
 
 // Allowances, not measurements: boot partitions and the filesystem's own tables; the distribution and Kubernetes.
@@ -43,40 +52,61 @@ export function getHibernationBytes(group: ResolvedGroup, machines?: Machines): 
   return Math.max(...group.machineTypes.map((name) => machines?.types.get(name)?.memoryMiB ?? 0)) * MIB;
 }
 
-/** Gives an error if even the images' minimum size does not fit, and a notice if only the estimate does not. */
+/**
+ * Gives an error if even the images' minimum size does not fit, and a notice if only the estimate does not.
+ * `artifactBytes` is what artifacts take of the same volume.
+ */
 export function checkDisk(
   group: ResolvedGroup,
   sizes: ImageSizes,
   memoryBytes: number,
+  artifactBytes = 0,
 ): { disk?: DiskUse; findings: Finding[] } {
   const volume = findImageVolume(group);
   if (!volume) {
     const message = 'whether the images fit could not be checked, since `volumes` does not name their device';
     return { findings: [fieldNotice(group.manifest, 'volumeMounts', message)] };
   }
-  const { size, device, fields } = volume;
-  const isRoot = device === undefined;
-  const overheadBytes = (isRoot ? SYSTEM_BYTES + memoryBytes : 0) + (keepsLayers(group) ? sizes.compressed : 0);
+  const isRoot = volume.device === undefined;
+  const overheadBytes =
+    getSystemBytes(volume, memoryBytes) + artifactBytes + (keepsLayers(group) ? sizes.compressed : 0);
   const neededBytes = overheadBytes + sizes.unpacked;
-  const limits = listDiskThresholds(group.kubelet, isRoot ? ['nodefs', 'imagefs'] : ['imagefs']);
+  const room = measureDisk(group, volume, isRoot ? ['nodefs', 'imagefs'] : ['imagefs']);
+  const disk = { volumeBytes: room.volumeBytes, neededBytes, limitBytes: room.limitBytes };
+  if (neededBytes <= room.limitBytes) return { disk, findings: [] };
+
+  const isCertain = overheadBytes + sizes.leastUnpacked > room.limitBytes;
+  const artifacts = artifactBytes > 0 ? `${isRoot ? ',' : ' and'} ${formatBytes(artifactBytes)} of artifacts` : '';
+  const subject = `the images${artifacts}${isRoot ? ' and the system' : ''}`;
+  const message = `${subject} ${isCertain ? 'need' : 'may need'} about ${formatBytes(neededBytes)}, ${describeShortage(room, neededBytes)}`;
+  return { disk, findings: [(isCertain ? fieldError : fieldNotice)(group.manifest, volume.fields.size, message)] };
+}
+
+/** What the system, and the memory of an instance that hibernates, take of a volume. */
+export function getSystemBytes({ device }: ImageVolume, memoryBytes: number): number {
+  return device === undefined ? SYSTEM_BYTES + memoryBytes : 0;
+}
+
+/** `filesystems` are what the volume is to kubelet. */
+export function measureDisk(group: ResolvedGroup, { size }: ImageVolume, filesystems: Filesystem[]): DiskRoom {
   const toBytes = ({ share, freeBytes }: DiskThreshold): number =>
     Math.floor(size * GIB * FILESYSTEM_SHARE * share - freeBytes);
-  const first = limits.reduce((a, b) => (toBytes(b) < toBytes(a) ? b : a));
-  const disk = { volumeBytes: size * GIB, neededBytes, limitBytes: Math.max(toBytes(first), 0) };
-  if (neededBytes <= disk.limitBytes) return { disk, findings: [] };
+  const thresholds = listDiskThresholds(group.kubelet, filesystems).sort((a, b) => toBytes(a) - toBytes(b));
+  return { volumeBytes: size * GIB, limitBytes: Math.max(Math.min(...thresholds.map(toBytes)), 0), thresholds };
+}
 
+/** Completes "... need about 20 GiB, ". */
+export function describeShortage({ volumeBytes, limitBytes, thresholds }: DiskRoom, neededBytes: number): string {
   const requiredBytes = Math.max(
-    ...limits.map(({ share, freeBytes }) => (neededBytes + freeBytes) / share / FILESYSTEM_SHARE),
+    ...thresholds.map(({ share, freeBytes }) => (neededBytes + freeBytes) / share / FILESYSTEM_SHARE),
   );
-  const isCertain = overheadBytes + sizes.leastUnpacked > disk.limitBytes;
-  const action = first.field === 'evictionHard' ? 'evicts pods' : 'collects images';
+  const [field, limit] = [thresholds[0]?.field, formatBytes(limitBytes)];
+  const action = field === 'evictionHard' ? 'evicts pods' : 'collects images';
+  const effect = field ? `kubelet ${action} from ${limit} (kubelet.${field})` : `there is room for ${limit}`;
   const advice = Number.isFinite(requiredBytes)
     ? `make it at least ${Math.ceil(requiredBytes / GIB)}, plus what pods write`
     : 'change that';
-  const message =
-    `the images${isRoot ? ' and the system' : ''} ${isCertain ? 'need' : 'may need'} about ${formatBytes(neededBytes)}, but on ${size} GiB ` +
-    `kubelet ${action} from ${formatBytes(disk.limitBytes)} (kubelet.${first.field}); ${advice}`;
-  return { disk, findings: [(isCertain ? fieldError : fieldNotice)(group.manifest, fields.size, message)] };
+  return `but on ${volumeBytes / GIB} GiB ${effect}; ${advice}`;
 }
 
 /** containerd keeps each compressed layer beside its unpacked copy, unless it is told not to. */
@@ -89,7 +119,7 @@ function keepsLayers(group: ResolvedGroup): boolean {
 /** Where images and pods share a volume, the signals of both filesystems apply. */
 function listDiskThresholds(
   { imageGCHighThresholdPercent, evictionHard }: KubeletSettings,
-  filesystems: string[],
+  filesystems: Filesystem[],
 ): DiskThreshold[] {
   const thresholds = filesystems
     .flatMap((name) => evictionHard[`${name}.available`] ?? [])
@@ -99,8 +129,7 @@ function listDiskThresholds(
       ? { field: 'evictionHard', share: 1 - parseFloat(text) / 100, freeBytes: 0 }
       : { field: 'evictionHard', share: 1, freeBytes: parseQuantity(text) },
   );
-  return [
-    { field: 'imageGCHighThresholdPercent', share: imageGCHighThresholdPercent / 100, freeBytes: 0 },
-    ...evictions,
-  ];
+  const share = imageGCHighThresholdPercent / 100;
+  const collection: DiskThreshold = { field: 'imageGCHighThresholdPercent', share, freeBytes: 0 };
+  return [...(filesystems.includes('imagefs') ? [collection] : []), ...evictions, { share: 1, freeBytes: 0 }];
 }

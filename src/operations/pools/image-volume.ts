@@ -4,7 +4,7 @@ import { containerdRoot } from '../../api/settings/containerd.js';
 import { findMount } from '../../api/settings/mounts.js';
 import { normalizeDeviceName, type Volume } from '../../api/settings/volumes.js';
 
-/** The EBS volume that holds a node's images. */
+/** The EBS volume that holds a node's images, or another of its folders. */
 export interface ImageVolume extends Volume {
   /** As `volumes` names it. Absent for the root volume. */
   device?: string;
@@ -13,7 +13,11 @@ export interface ImageVolume extends Volume {
 
 /** Undefined if the images are on a device that `volumes` does not name, such as an instance store. */
 export function findImageVolume(group: ResolvedGroup): ImageVolume | undefined {
-  const mount = findMount(group.volumeMounts, containerdRoot(group.containerd));
+  return findVolume(group, containerdRoot(group.containerd));
+}
+
+export function findVolume(group: ResolvedGroup, folder: string): ImageVolume | undefined {
+  const mount = findMount(group.volumeMounts, folder);
   if (!mount) {
     const fields = { size: ['rootVolumeSize'], type: ['rootVolumeType'], throughput: ['rootVolumeThroughput'] };
     return { ...group.rootVolume, fields };

@@ -14,8 +14,9 @@ import { withLock } from '../../../src/operations/lock.js';
 import { openCluster } from '../../../src/operations/options.js';
 import { rejectStaleStore } from '../../../src/operations/recovery/refusals.js';
 import { restoreState } from '../../../src/operations/recovery/restore-state.js';
+import { secret } from '../../../src/aws/s3/secret.js';
 import { DOCKER_SECRET } from '../../../src/state/docker-secret.js';
-import { writeSecret } from '../../../src/state/secrets.js';
+import { HUB_TOKEN, readSecret, writeSecret } from '../../../src/state/secrets.js';
 import { recordRevision } from '../../../src/state/revisions.js';
 import { fakeS3 } from '../../aws/fake-s3.js';
 import { cluster } from '../../manifests.js';
@@ -112,7 +113,12 @@ test('a store that is behind neither plans nor writes, and a restore saves the e
   await restore('s3://second');
   await write('s3://second', 2);
   await state.update((record) => ({ ...record, manifests: [{ kind: 'Edited' }] }));
-  await writeSecret(state, DOCKER_SECRET, { formatVersion: 1, auths: { 'edited.example.com': { auth: 'YTpi' } } }, true);
+  await writeSecret(
+    state,
+    DOCKER_SECRET,
+    { formatVersion: 1, auths: { 'edited.example.com': { auth: 'YTpi' } } },
+    true,
+  );
   const remedy = `is behind: .*kwarm restore state --from ${from} --state ${first} --yes`;
   await expect(write(first, 3)).rejects.toThrow(new RegExp(remedy));
   await expect(rejectStaleStore(state, cloud)).rejects.toThrow('is behind');
@@ -219,4 +225,18 @@ test("a deletion removes the copy last, so a store lost on the way can finish it
     },
   );
   expect([...world.objects.keys()]).toEqual([theirs]);
+});
+
+test("the Hub's token is published as it is stored, shows in no field, and comes back with the state", async () => {
+  const { first, state, cloud, objects } = await appliedCluster();
+  await writeSecret(state, HUB_TOKEN, 'hf_first', false);
+  await secret.create('huggingface', { UpToDate: true }, cloud);
+  expect(objects.get(`base/${name}/secrets/huggingface-token`)).toBe('hf_first');
+  await writeSecret(state, HUB_TOKEN, 'hf_second', true);
+  expect(await secret.list(cloud)).toEqual([
+    { name: 'huggingface', fields: { UpToDate: false }, outputs: { id: 'secrets/huggingface-token' } },
+  ]);
+  await write(first, 1);
+  await restore('s3://second');
+  expect(await readSecret(await open('s3://second'), HUB_TOKEN)).toBe('hf_second');
 });

@@ -7,6 +7,7 @@ import type { Fields } from '../../../engine/resource.js';
 import { sameValue, UNKNOWN } from '../../../engine/values.js';
 import { listContentImages, repositoryName } from '../../../pool/content.js';
 import { listMissingImages } from '../../../pool/readiness.js';
+import { assessArtifacts } from './artifacts.js';
 import { asList, asMapping, describeField, listChangedFields } from './fields.js';
 import type { GroupPlan } from './group-plan.js';
 import type { NodeConfigDiff } from './node-config.js';
@@ -38,12 +39,14 @@ export function assessContent(group: GroupPlan, config: NodeConfigDiff | undefin
   const [old, published] = [parseFields(content.before), parseFields(content.after)];
   const wanted = listContentImages({ images: after, pinDigests: published.pinDigests === true });
   const images = [...before, ...listKeptImages(group)].map((name) => ({ name }));
-  const gains = listMissingImages(wanted, { images }).length > 0 || addsSelector(old, published);
+  const artifacts = assessArtifacts(config, published);
+  const gains = listMissingImages(wanted, { images }).length > 0 || artifacts.gains || addsSelector(old, published);
 
   const settings = content.before ? listChangedFields(old, published).filter((field) => SETTINGS.includes(field)) : [];
   const aliases = { ...asMapping(old.imageAliases), ...asMapping(published.imageAliases) };
   const reasons = [
     ...describeImageChanges(before, after, aliases),
+    ...artifacts.reasons,
     ...settings.map((field) => describeField(field, old[field], published[field])),
   ];
   return { catchUp: gains ? chooseCatchUp(group, published) : undefined, reasons };

@@ -21,3 +21,8 @@ export interface PreflightCheck {
   /** An error for what is certain to fail, and a notice for what may. It looks only at what the update changes. */
   run(context: PreflightContext): Promise<Finding[]>;
 }
+
+/** For findings that hold only under a condition, which each then starts with. */
+export function toNotices(condition: string, findings: Finding[]): Finding[] {
+  return findings.map((finding) => ({ ...finding, severity: 'notice', message: `${condition}, ${finding.message}` }));
+}

@@ -4,11 +4,13 @@ import { sourceManifests } from '../../../api/resolved/resolve.js';
 import type { ModelContext } from '../../../model/context.js';
 import { buildContent } from '../../../model/group/content.js';
 import { openRegistries } from '../../assets/registry-logins.js';
+import { sumArtifactSizes } from '../../pools/artifact-disk.js';
 import { checkDisk, getHibernationBytes, sumLayerSizes } from '../../pools/disk.js';
 import { findImageVolume } from '../../pools/image-volume.js';
 import { type CheckedImage, PoolImages } from '../../pools/images.js';
 import { getGroupArchitecture } from '../lookups/machines.js';
-import type { PreflightCheck, PreflightContext } from './check.js';
+import { listLeavingArtifacts, WITH_OLD_ARTIFACTS } from './artifacts.js';
+import { type PreflightCheck, type PreflightContext, toNotices } from './check.js';
 import { readLaunchChanges } from './launch-changes.js';
 
 /** An instance that cannot pull its images is abandoned, and AWS keeps launching replacements. */
@@ -33,10 +35,13 @@ async function checkGroup(group: ResolvedGroup, images: PoolImages, context: Pre
   const { modelContext, machines } = context;
   const changes = await readLaunchChanges(group, context);
   const isNew = (download: string): boolean => changes.isNewImage(download);
-  const { images: pooled = [], previousImages = [] } = buildContent(modelContext, group) ?? {};
+  const { images: pooled = [], previousImages = [], artifacts = [] } = buildContent(modelContext, group) ?? {};
   const { custom, mirrored } = listBootDownloads(modelContext, group);
   // Whether they fit depends on the pool's old images too.
-  const toSize = changes.hasLessRoom || pooled.some(isNew) ? pooled : [];
+  const volume = findImageVolume(group);
+  const arriving = artifacts.filter((artifact) => changes.needsRoomFor(artifact));
+  const toSize =
+    changes.hasLessRoom || sumArtifactSizes(group, arriving, volume) > 0 || pooled.some(isNew) ? pooled : [];
   const names = new Set([...toSize, ...[...custom, ...mirrored].filter(isNew)]);
   const checkAll = (downloads: string[]): Promise<CheckedImage[]> =>
     Promise.all(downloads.map((name) => images.check(group.manifest, name, getGroupArchitecture(group, machines))));
@@ -54,8 +59,19 @@ async function checkGroup(group: ResolvedGroup, images: PoolImages, context: Pre
     .flatMap(toImageFindings);
   if (toSize.length === 0) return findings;
   const sized = checked.filter(({ download }) => toSize.includes(download));
-  const onDisk = checkFit(group, sized, context);
-  return [...findings, ...(onDisk.length > 0 ? onDisk : checkPreviousFit(group, [...sized, ...previous], context))];
+  const bytes = sumArtifactSizes(group, artifacts, volume);
+  const onDisk = checkFit(group, sized, bytes, context);
+  if (onDisk.length > 0) return [...findings, ...onDisk];
+
+  const leavingBytes = sumArtifactSizes(group, listLeavingArtifacts(modelContext, group), volume);
+  // An instance parks without an earlier tag that does not fit, or that its registry has dropped, and a new instance
+  // holds no old artifact. So none of these is an error.
+  const withTags = checkFit(group, [...sized, ...previous.filter(({ layers }) => layers)], bytes, context);
+  return [
+    ...findings,
+    ...toNotices('with the earlier tags of warmPool.keepPrevious', withTags),
+    ...toNotices(WITH_OLD_ARTIFACTS, checkFit(group, sized, bytes + leavingBytes, context)),
+  ];
 }
 
 /** What an instance needs in order to boot, by download name. The catalog's are known to exist, except on a mirror. */
@@ -75,21 +91,16 @@ function toImageFindings({ problem }: CheckedImage): Finding[] {
 }
 
 /** Images that could not be sized only add to the rest, so an error holds without them. */
-function checkFit(group: ResolvedGroup, images: CheckedImage[], { machines }: PreflightContext): Finding[] {
+function checkFit(
+  group: ResolvedGroup,
+  images: CheckedImage[],
+  artifactBytes: number,
+  { machines }: PreflightContext,
+): Finding[] {
   const sizes = sumLayerSizes(images.flatMap(({ layers = [] }) => layers));
-  const { findings } = checkDisk(group, sizes, getHibernationBytes(group, machines));
+  const { findings } = checkDisk(group, sizes, getHibernationBytes(group, machines), artifactBytes);
   const unsized = images.filter(({ layers }) => !layers).map(({ download }) => download);
   if (findings.length > 0 || unsized.length === 0) return findings;
   const message = `whether the images fit could not be checked, without the size of ${unsized.join(', ')}`;
   return [fieldNotice(group.manifest, findImageVolume(group)?.fields.size ?? [], message)];
-}
-
-/** An instance parks without an earlier tag that does not fit, or that its registry has dropped. So neither is an error. */
-function checkPreviousFit(group: ResolvedGroup, images: CheckedImage[], context: PreflightContext): Finding[] {
-  const sized = images.filter(({ layers }) => layers);
-  return checkFit(group, sized, context).map((finding) => ({
-    ...finding,
-    severity: 'notice',
-    message: `with the earlier tags of warmPool.keepPrevious, ${finding.message}`,
-  }));
 }

@@ -6,10 +6,11 @@ import type { Cloud } from '../../../aws/cloud.js';
 import type { ClusterState } from '../../../state/cluster-state.js';
 import type { ClusterOptions } from '../../options.js';
 import type { Observed } from '../observed.js';
+import { artifactCheck } from './artifacts.js';
 import { type PreflightCheck, CHECK_TIMEOUT_MS, type PreflightContext } from './check.js';
 import { imageCheck } from './images.js';
 
-const CHECKS: PreflightCheck[] = [imageCheck];
+const CHECKS: PreflightCheck[] = [imageCheck, artifactCheck];
 
 /** The share of the time after which the checks are asked to stop. */
 const SOFT_TIMEOUT_SHARE = 0.95;
