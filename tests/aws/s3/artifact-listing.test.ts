@@ -1,5 +1,5 @@
-import { expect, test, vi } from 'vitest';
 import { S3Client } from '@aws-sdk/client-s3';
+import { expect, test, vi } from 'vitest';
 import { listingKey } from '../../../src/api/names.js';
 import { artifactListing, collectListings } from '../../../src/aws/s3/artifact-listing.js';
 import { warmPoolContent } from '../../../src/aws/s3/pool-content.js';
@@ -10,9 +10,10 @@ import { mockCloud } from '../mock-cloud.js';
 const keyOf = (letter) => listingKey(letter.repeat(64));
 
 async function setUp(...letters) {
+  const { poolObjects, readCache } = mockCloud().cloud;
   fakeS3();
   const configBase = new S3Folder(new S3Client({ region: 'us-east-1' }), 's3://bucket/c.io');
-  const cloud = { ...mockCloud().cloud, configBase };
+  const cloud = { poolObjects, readCache, configBase };
   for (const letter of letters) await artifactListing.create('', { Location: keyOf(letter), Contents: '{}' }, cloud);
   return cloud;
 }

@@ -3,8 +3,12 @@ import { expect, test, vi } from 'vitest';
 import { apply, plan } from '../../../src/library/index.js';
 import { ClusterState } from '../../../src/state/cluster-state.js';
 import { openStore } from '../../../src/state/open-store.js';
+import { HUB_TOKEN, writeSecret } from '../../../src/state/secrets.js';
 import { awsError, inputsOf } from '../../aws/mock-cloud.js';
-import { account, mirroredManifests } from './account.js';
+import { group } from '../../manifests.js';
+import { scratch } from '../../scratch.js';
+import { commitOf, fakeSources } from '../artifacts/sources.js';
+import { account, MACHINE, mirroredManifests } from './account.js';
 
 const state = 's3://state';
 
@@ -67,4 +71,23 @@ test('an abort while approve is deciding rejects with its reason, and the lock i
   const approve = () => new Promise(() => setImmediate(() => stop.abort('enough')));
   await expect(apply({ state, name: 'a.example.com', approve, signal: stop.signal })).rejects.toBe('enough');
   expect([...objects.keys()]).toEqual(['a.example.com/kwarm.json']);
+});
+
+test("a plan resolves a gated model at HF_ENDPOINT with the cluster's token, and holds no trace of the token", async () => {
+  account();
+  const { hub } = await fakeSources();
+  hub.gate = 'hf_secret';
+  vi.stubEnv('HF_ENDPOINT', hub.url);
+  const options = { state: scratch(), name: 'a.example.com', skipChecks: true };
+  const stored = new ClusterState(await openStore(options.state), options.name);
+  const warmPool = { artifacts: [{ source: 'hf://org/model', path: '/models/hub' }] };
+  await stored.create([...(await mirroredManifests(options.name)), group({ ...MACHINE, warmPool })]);
+  await writeSecret(stored, HUB_TOKEN, hub.gate, false);
+
+  const result = await plan(options);
+  const find = (kind) => result.changes.find((change) => change.kind === kind);
+  expect(find('WarmPoolContent').fields.Contents).toContain(`commit: ${commitOf('a')}`);
+  expect(JSON.parse(find('ArtifactListing').fields.Contents).files).toMatchObject([{ name: 'config.json' }]);
+  expect(find('Secret').name).toBe('huggingface');
+  expect(JSON.stringify(result)).not.toContain(hub.gate);
 });

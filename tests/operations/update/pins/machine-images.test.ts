@@ -64,7 +64,10 @@ test("0.1.0's revisions go back to its last image, even if the first update afte
   let record = { applied: { kwarmVersion: '0.1.0' }, machineImages: pin('ami-new') };
   for (const launched of ['ami-old', 'ami-new']) {
     const { resolved } = await resolve({ record, launched });
-    record = { ...toRecordPins(record, { ...resolved, rolledBackDigests: {} }), applied: { kwarmVersion: '0.2.0' } };
+    record = {
+      ...toRecordPins(record, { ...resolved, rolledBackDigests: {}, rolledBackCommits: {} }),
+      applied: { kwarmVersion: '0.2.0' },
+    };
     expect(getRevisionPins({ kwarmVersion: '0.1.0' }, record)).toEqual({ machineImages: pin('ami-old') });
   }
 });
