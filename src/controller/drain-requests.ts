@@ -99,6 +99,8 @@ function start({ drainer, log }: DrainRequestContext, request: DrainRequest, lea
       log.info(`Draining ${request.drain.nodes.join(', ')} for an update`);
       await drainer.drain(request.drain, onProgress, signal);
     } else if (request.uncordon) await drainer.uncordon(request.uncordon, signal);
+    else if (request.release) await drainer.releaseNodes(signal);
+    else if (request.hold) return { status: 'done', nodes: await drainer.holdNodes(request.hold, signal) };
     else return { status: 'done', nodes: await drainer.listNodes(signal) };
     return { status: 'done' };
   };

@@ -19,6 +19,7 @@ import { readKubeconfigAccess } from '../kube/local-access.js';
 import { keepAddonsApplied } from './addons/keep-applied.js';
 import { createClusterDnsLoop } from './cluster-dns.js';
 import { serveDrainRequests } from './drain-requests.js';
+import { createExpiredHoldLoop } from './expired-holds.js';
 import type { AdmissionContext } from './join/admission.js';
 import { createInstanceFactsReader } from './join/instance-facts.js';
 import { createLabelsAndTaintsReader } from './join/labels-and-taints.js';
@@ -96,7 +97,7 @@ async function runController(config: NodeConfig, signal: AbortSignal): Promise<v
   };
   const readPullHistory = createPullHistoryReader({ clusterId, ec2, configBase });
   const lead = (leaderSignal: AbortSignal) => {
-    const loops = [createGracefulShutdownLoop(kube), createClusterDnsLoop(context)];
+    const loops = [createGracefulShutdownLoop(kube), createClusterDnsLoop(context), createExpiredHoldLoop(context)];
     if (network.plugin === 'kubenet')
       loops.push(createPodRoutesLoop({ clusterId, podCIDR: network.podCIDR, ec2, kube, log }));
     const pools = new PublishedPools({ configBase, clock, log });

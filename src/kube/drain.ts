@@ -146,7 +146,7 @@ function rejectUnmanagedPods({ name }: NodeHandle, pods: Pod[], { deleteUnmanage
   );
 }
 
-function mustLeave(pod: Pod): boolean {
+export function mustLeave(pod: Pod): boolean {
   if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return false;
   return findControllerKind(pod) !== 'DaemonSet' || isFinished(pod);
 }

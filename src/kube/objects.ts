@@ -37,7 +37,16 @@ export interface Node {
     unschedulable?: boolean;
     taints?: Taint[];
   };
-  status?: { conditions?: Condition[]; nodeInfo?: { kubeletVersion: string; bootID: string } };
+  status?: {
+    conditions?: Condition[];
+    allocatable?: Record<string, string>;
+    nodeInfo?: { kubeletVersion: string; bootID: string };
+  };
+}
+
+export interface Container {
+  restartPolicy?: string;
+  resources?: { requests?: Record<string, string> };
 }
 
 export interface ContainerStatus {
@@ -52,6 +61,10 @@ export interface Pod {
     nodeName?: string;
     hostNetwork?: boolean;
     priorityClassName?: string;
+    priority?: number;
+    containers?: Container[];
+    initContainers?: Container[];
+    resources?: Container['resources'];
     volumes?: { persistentVolumeClaim?: object }[];
   };
   status: {

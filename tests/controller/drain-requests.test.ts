@@ -20,6 +20,8 @@ function channel({ seconds = 1, fault = undefined } = {}) {
   const done = [];
   const drainer = {
     listNodes: async () => [{ id: 'a', isClosed: false }],
+    holdNodes: async (ids) => (done.push(`hold ${ids}`), drainer.listNodes()),
+    releaseNodes: async () => void done.push('release'),
     async drain({ nodes }, onProgress, signal) {
       done.push(`drain ${nodes}`);
       onProgress('a pod is still stopping');
@@ -56,6 +58,14 @@ test('the controller lists, drains and uncordons for the CLI, which receives its
   ).toBeUndefined();
   await after(20, cli.uncordon(['a'], never));
   expect({ done, heard }).toEqual({ done: ['drain a', 'uncordon a'], heard: ['a pod is still stopping'] });
+});
+
+test('the controller holds and releases nodes for the CLI', async () => {
+  const { cli, lead, done } = channel({});
+  lead();
+  expect(await after(20, cli.holdNodes(['a'], never))).toEqual([{ id: 'a', isClosed: false }]);
+  await after(20, cli.releaseNodes(never));
+  expect(done).toEqual(['hold a', 'release']);
 });
 
 test("a failed drain gives the CLI the controller's reason", async () => {

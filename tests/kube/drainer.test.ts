@@ -6,7 +6,7 @@ const READY = { type: 'Ready', status: 'True' };
 const spec = { nodes: ['old'], leaving: ['old', 'next'], cover: ['new'], timeout: 9000, deleteUnmanaged: false };
 
 /** Two pods on `old`. `onEviction` may change the Nodes. */
-function drainOnto(onEviction) {
+function drainOnto(onEviction, fields = {}) {
   // Named as on EKS, where the name is not the instance's id.
   const node = (id) => ({
     metadata: { name: `${id}.ec2.internal` },
@@ -26,6 +26,7 @@ function drainOnto(onEviction) {
     list: async (path) => (path.endsWith('nodes') ? Object.values(nodes) : path.includes('pods') ? pods : []),
     async patch(path, { metadata, spec }) {
       Object.assign(nodeAt(path).spec, spec);
+      nodeAt(path).metadata.annotations = { ...nodeAt(path).metadata.annotations, ...metadata.annotations };
       nodeAt(path).metadata.labels = { ...nodeAt(path).metadata.labels, ...metadata.labels };
     },
     setCondition: async () => {},
@@ -36,7 +37,11 @@ function drainOnto(onEviction) {
       onEviction(nodes);
     },
   };
-  const drained = createApiDrainer(kube, virtualClock()).drain(spec, () => {}, new AbortController().signal);
+  const drained = createApiDrainer(kube, virtualClock()).drain(
+    { ...spec, ...fields },
+    () => {},
+    new AbortController().signal,
+  );
   return { nodes, evicted, drained };
 }
 
@@ -56,5 +61,18 @@ test.each([
 ])('evictions stop once the cover is lost: %s', async (reason, onEviction) => {
   const { evicted, drained } = drainOnto(onEviction);
   await expect(drained).rejects.toThrow(reason);
+  expect(evicted).toEqual(['a']);
+});
+
+test('the autoscaler is kept from the nodes that take the pods', async () => {
+  const { nodes, drained } = drainOnto(() => {});
+  await drained;
+  expect(nodes.new.metadata.annotations['cluster-autoscaler.kubernetes.io/scale-down-disabled']).toBe('true');
+});
+
+test('evictions stop once the autoscaler has tainted a node that was launched for them', async () => {
+  const taint = (nodes) => (nodes.new.spec.taints = [{ key: 'ToBeDeletedByClusterAutoscaler' }]);
+  const { evicted, drained } = drainOnto(taint, { leaving: ['old'], cover: ['new', 'next'], required: ['new'] });
+  await expect(drained).rejects.toThrow('Node new is gone or cordoned');
   expect(evicted).toEqual(['a']);
 });

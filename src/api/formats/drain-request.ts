@@ -11,6 +11,8 @@ const DrainSpec = Type.Object({
   leaving: InstanceIds,
   /** The remaining Nodes that will take the pods. No pod is evicted while one of them is unschedulable. */
   cover: InstanceIds,
+  /** Those that were launched to take the pods. The drain fails once one is gone, cordoned or being removed. */
+  required: Type.Optional(InstanceIds),
   /** In milliseconds. Absent for no limit. */
   timeout: Type.Optional(Type.Number()),
   deleteUnmanaged: Type.Boolean(),
@@ -25,7 +27,7 @@ const NodeState = Type.Object({
   isClosed: Type.Boolean(),
 });
 
-/** With neither `drain` nor `uncordon`, it asks for the state of every Node. */
+/** Without `drain`, `uncordon` and `release`, it asks for the state of every Node. */
 export const DrainRequest = Type.Object({
   formatVersion: Type.Literal(1),
   id: Type.String(),
@@ -33,6 +35,10 @@ export const DrainRequest = Type.Object({
   heartbeat: Type.Integer(),
   drain: Type.Optional(DrainSpec),
   uncordon: Type.Optional(InstanceIds),
+  /** The Nodes to keep the autoscaler from. */
+  hold: Type.Optional(InstanceIds),
+  /** Ends every hold. */
+  release: Type.Optional(Type.Literal(true)),
 });
 
 export const DrainAnswer = Type.Object({

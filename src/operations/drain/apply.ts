@@ -16,6 +16,7 @@ import {
   type RollSettings,
   startSession,
 } from '../roll/context.js';
+import { getDrainer } from '../roll/retrying-kube.js';
 import { findNodeAccess } from './access.js';
 import { splitPlanAroundDrain } from './split-plan.js';
 import type { GroupDrain } from './plan.js';
@@ -72,6 +73,7 @@ export async function removeInstances(
     const shrinking = drains.filter((drain): drain is ShrinkingGroup => drain.limit !== undefined);
     await removeSurplus(roll, shrinking, getSession);
     for (const drain of drains) if (drain.isMoving) await replaceInRemovedSubnets(roll, drain, getSession);
+    if (session) await getDrainer(session)?.releaseNodes(roll.signal);
   } catch (error) {
     const { rolls = {} } = await roll.state.read().catch(() => ({ rolls: undefined }));
     const targets = drains.map((drain) => ({

@@ -27,7 +27,7 @@ export function createControllerDrainer(configBase: Pick<S3Folder, 'read' | 'wri
   }
 
   async function ask(
-    work: Pick<DrainRequest, 'drain' | 'uncordon'>,
+    work: Pick<DrainRequest, 'drain' | 'uncordon' | 'hold' | 'release'>,
     signal: AbortSignal,
     onProgress?: (message: string) => void,
   ): Promise<DrainAnswer> {
@@ -62,6 +62,10 @@ export function createControllerDrainer(configBase: Pick<S3Folder, 'read' | 'wri
 
   return {
     listNodes: async (signal) => (await serialize(() => ask({}, signal))).nodes ?? [],
+    holdNodes: async (hold, signal) => (await serialize(() => ask({ hold }, signal))).nodes ?? [],
+    async releaseNodes(signal) {
+      await serialize(() => ask({ release: true }, signal));
+    },
     async drain(drain, onProgress, signal) {
       await serialize(() => ask({ drain }, signal, onProgress));
     },

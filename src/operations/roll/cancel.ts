@@ -5,6 +5,7 @@ import { withEmptyCache } from '../../aws/cloud.js';
 import { forEachSettled } from '../../clients/concurrency.js';
 import { type ClusterOptions, notify } from '../options.js';
 import { getInstanceIds, type RollSession, type GroupRollPlan } from './context.js';
+import { releaseProtection, undoStaleScaleIn } from './protection.js';
 import { getDrainer } from './retrying-kube.js';
 
 const CLEAN_UP_MS = 60_000;
@@ -17,11 +18,15 @@ export async function cancelAfterFailure(
   options: ClusterOptions,
 ): Promise<KwarmError> {
   const cleanUp = startCleanUp(roll);
-  await forEachSettled(targets, (target) =>
+  const uncordon = forEachSettled(targets, (target) =>
     cancelReplacement(cleanUp, target, [...new Set([...getInstanceIds(target), ...(target.begun?.leaving ?? [])])]),
-  ).catch((cause: unknown) =>
-    notify(options, [`Some nodes may still be cordoned, or out of their load balancers: ${errorMessage(cause)}`]),
   );
+  const warnOnFailure = (work: Promise<void>, state: string): Promise<void> =>
+    work.catch((cause: unknown) => notify(options, [`Some nodes may still be ${state}: ${errorMessage(cause)}`]));
+  await Promise.all([
+    warnOnFailure(uncordon, 'cordoned, or out of their load balancers'),
+    warnOnFailure(allowScaleIn(cleanUp, targets), 'protected from scale-in'),
+  ]);
   const message = roll.signal.aborted
     ? 'Interrupted. Run the command again to carry on.'
     : `${errorMessage(error)}\nThe ${operation} has stopped, and the remaining nodes serve as before. Fix the cause, and run it again.`;
@@ -32,6 +37,18 @@ export async function cancelAfterFailure(
 function startCleanUp({ cloud, state, manifests, settings, reportProgress, access }: RollSession): RollSession {
   const signal = AbortSignal.timeout(CLEAN_UP_MS);
   return { cloud: { ...withEmptyCache(cloud), signal }, state, manifests, settings, signal, reportProgress, access };
+}
+
+function allowScaleIn(roll: RollSession, targets: GroupRollPlan[]): Promise<void> {
+  const releaseNodes = async (): Promise<void> => getDrainer(roll)?.releaseNodes(roll.signal);
+  const releaseInstances = async (): Promise<void> => {
+    const { rolls = {} } = await roll.state.read();
+    for (const target of targets.filter(({ autoScalingGroup }) => rolls[autoScalingGroup]?.protected)) {
+      await undoStaleScaleIn(roll, target);
+      await releaseProtection(roll, target);
+    }
+  };
+  return forEachSettled([releaseNodes, releaseInstances], (step) => step());
 }
 
 /** Uncordons and re-registers instances that stay after all. One that is already terminating stays cordoned. */

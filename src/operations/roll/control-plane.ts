@@ -40,7 +40,7 @@ export async function rollControlPlane(roll: RollSession, members: GroupRollPlan
     for (const member of await readLeavingInstances(roll, target)) {
       await waitForOthers();
       await confirmEach(roll, [member]);
-      disturbed.push(await drainInstance(roll, member, waitForOthers));
+      disturbed.push(await drainInstance(roll, member, { check: waitForOthers }));
       // A drain may take long.
       await waitForOthers();
       if (others.length === 0)

@@ -20,20 +20,35 @@ export async function confirmEach({ settings }: RollContext, instances: AutoScal
   }
 }
 
+/** What a drain depends on. */
+interface DrainGuard {
+  /** Awaited before each eviction. Through the controller, only before the drain and after a failed one. */
+  check?: () => Promise<void>;
+  /** The nodes without which the controller evicts nothing. */
+  required?: string[];
+}
+
 /**
- * Does nothing for an instance that has no Node. `check` is awaited before each eviction. It gives the critical
- * workloads that it disturbed, since some may need the instance's replacement.
+ * Does nothing for an instance that has no Node. It gives the critical workloads that it disturbed, since some may need
+ * the instance's replacement.
  */
 export async function drainInstance(
   roll: RollSession,
   { id }: AutoScalingInstance,
-  check?: () => Promise<void>,
+  { check, required }: DrainGuard = {},
 ): Promise<CriticalWorkloads> {
   const { access, cloud, settings, signal, reportProgress } = roll;
   const kube = getRetryingKube(roll);
   if (access.via === 'controller') {
-    const remainingNodes = await waitForReplacementCapacity(roll, access.drainer, [id]);
-    await drainNodes(roll, access.drainer, { nodes: [id], leaving: [id], cover: remainingNodes });
+    const cover = await waitForReplacementCapacity(roll, access.drainer, [id]);
+    await check?.();
+    try {
+      await drainNodes(roll, access.drainer, { nodes: [id], leaving: [id], cover, required });
+    } catch (error) {
+      // The controller's failure is only a message, and the check's tells whether to try again.
+      if (!signal.aborted) await check?.();
+      throw error;
+    }
     await sleep(cloud, settings.postDrainDelay);
   }
   const [name] = kube ? await findNodeNames(kube, [id], signal) : [];
@@ -72,7 +87,7 @@ export async function drainInstance(
 export async function drainNodes(
   { settings, signal, reportProgress }: RollContext,
   drainer: Drainer,
-  nodes: Pick<DrainSpec, 'nodes' | 'leaving' | 'cover'>,
+  nodes: Pick<DrainSpec, 'nodes' | 'leaving' | 'cover' | 'required'>,
 ): Promise<void> {
   const timeout = Number.isFinite(settings.drainTimeout) ? settings.drainTimeout : undefined;
   reportProgress(`Draining ${nodes.nodes.join(', ')}`);

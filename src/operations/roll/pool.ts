@@ -1,14 +1,18 @@
 import type { Refresh } from '../../api/formats/refresh-record.js';
-import { LAUNCH_HOOK } from '../../api/names.js';
+import { DRAIN_HOOK, LAUNCH_HOOK } from '../../api/names.js';
+import { skipDrainHook } from '../../aws/autoscaling/drain-hook.js';
 import { abandonLaunch } from '../../aws/autoscaling/instances.js';
-import type { GroupInstance } from '../../pool/instance.js';
+import { forEachSettled } from '../../clients/concurrency.js';
+import { type GroupInstance, isTerminating, isWarm } from '../../pool/instance.js';
 import { desiredPoolSize } from '../../pool/size.js';
+import { hasPool } from '../../pool/snapshot.js';
 import { RefreshDriver } from '../../refresh/driver.js';
 import type { PoolNames } from '../../refresh/observe.js';
-import { readGroup, type RollContext, type RollSession, type GroupRollPlan } from './context.js';
+import { readGroup, type RollContext, type GroupRollPlan } from './context.js';
 import type { LaunchCheck } from './health.js';
 import { drainInstance, terminateInstance } from './instance.js';
 import { NotReadyError, waitUntilReady } from './waiting.js';
+import type { WorkerRoll } from './worker-roll.js';
 
 const UNDO_AFTER_INTERRUPT_MS = 20_000;
 
@@ -36,13 +40,21 @@ export async function refreshPool(
   return pool.instances;
 }
 
+/** Also between batches: under `reuseOnScaleIn`, a scale-in may park an instance that is to go. */
+export async function replaceWarmInstances(workers: WorkerRoll, isDue = false): Promise<void> {
+  const { roll, target, leaving } = workers;
+  const { group, warm } = await readGroup(roll, target);
+  if (!hasPool(group) || !(isDue || warm.some(({ id }) => leaving.has(id)))) return;
+  await discardWarming(workers);
+  const instances = await refreshPool(roll, target, { ids: [...leaving], outdated: target.outdated !== undefined });
+  // What Auto Scaling has trimmed waits in the terminating hook, and a roll needs no controller.
+  const parked = warm.filter(({ state }) => state.phase === 'parked').map(({ id }) => id);
+  const trimmed = instances.filter((each) => parked.includes(each.id) && isWarm(each) && isTerminating(each));
+  await forEachSettled(trimmed, ({ id }) => skipDrainHook(roll.cloud, DRAIN_HOOK, id));
+}
+
 /** Terminates the instances that are to go and have not parked yet, and waits for their replacements. */
-export async function discardWarming(
-  roll: RollSession,
-  target: GroupRollPlan,
-  leaving: Set<string>,
-  checkLaunches: LaunchCheck,
-): Promise<void> {
+async function discardWarming({ roll, target, leaving, checkLaunches }: WorkerRoll): Promise<void> {
   const [drained, terminated] = [new Set<string>(), new Set<string>()];
   for (;;) {
     // Read anew each time: a scale-out may have taken the next into service, or it may have parked.

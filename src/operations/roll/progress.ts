@@ -1,5 +1,12 @@
-import type { GroupRoll } from '../../api/formats/roll-record.js';
+import type { GroupRoll, SurgeRecord } from '../../api/formats/roll-record.js';
 import { getInstanceIds, type RollContext, type GroupRollPlan } from './context.js';
+
+export async function readProgress(
+  { state }: RollContext,
+  { autoScalingGroup }: GroupRollPlan,
+): Promise<GroupRoll | undefined> {
+  return (await state.read()).rolls?.[autoScalingGroup];
+}
 
 /** Stores how far a group has come. */
 export async function recordProgress(
@@ -22,4 +29,9 @@ export async function recordDone({ state }: RollContext, { autoScalingGroup }: G
     const { [autoScalingGroup]: done, ...others } = record.rolls ?? {};
     return { ...record, rolls: Object.keys(others).length > 0 ? others : undefined };
   });
+}
+
+/** The most that a surge has made room for. */
+export function getSurgedMax({ ids, desired, raisedMax = 0 }: SurgeRecord): number {
+  return Math.max(raisedMax, desired + ids.length);
 }

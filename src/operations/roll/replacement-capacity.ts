@@ -1,50 +1,16 @@
 import type { NodeState } from '../../api/formats/drain-request.js';
 import { resolveManifests } from '../../api/resolved/resolve.js';
 import { readOwnedGroups } from '../../aws/autoscaling/reads.js';
-import { describeNodes, whyRemainingNodesUnhealthy } from '../../kube/remaining-nodes.js';
 import type { Drainer } from '../../kube/drainer.js';
-import { NODES } from '../../kube/objects.js';
-import { indexByInstance } from '../../kube/provider-id.js';
 import { isInLaunchHook, isPendingOrInService, parseInstance } from '../../pool/instance.js';
 import { readReports } from '../../content/reports.js';
-import type { RollContext, RollSession } from './context.js';
+import { getInstanceIds, type RollContext } from './context.js';
 import { withLaunchProgress } from './launch-progress.js';
-import { getRetryingKube } from './retrying-kube.js';
-import { NotReadyError, type WaitReason, waitForValidation } from './waiting.js';
-
-/** The nodes of a group that are to take the pods of those that go. */
-export interface ReplacementCapacity {
-  /** Every node that stays. The autoscaler or a user may remove one, but none may be unhealthy. */
-  staying: string[];
-  /** Those that the group was grown by. Each must be there. */
-  added: string[];
-}
-
-export class CapacityLostError extends NotReadyError {
-  override name = 'CoverLost';
-}
-
-/** Throws unless the replacement capacity can still take pods. */
-export async function validateReplacementCapacity(
-  roll: RollSession,
-  { staying, added }: ReplacementCapacity,
-): Promise<void> {
-  const kube = getRetryingKube(roll);
-  if (!kube || staying.length === 0 || !roll.settings.failOnValidateError) return;
-  const fault = whyRemainingNodesUnhealthy(staying, describeNodes(await kube.list(NODES, roll.signal)), added);
-  if (fault) throw new CapacityLostError(fault);
-}
-
-/** The ids of those instances whose Nodes someone has cordoned. */
-export async function filterCordoned(roll: RollSession, ids: string[]): Promise<string[]> {
-  const nodes = ids.length > 0 ? await getRetryingKube(roll)?.list(NODES, roll.signal) : [];
-  const byInstance = indexByInstance(nodes ?? []);
-  return ids.filter((id) => byInstance.get(id)?.spec.unschedulable);
-}
+import { type WaitReason, waitForValidation } from './waiting.js';
 
 /**
  * Waits until every worker group of the manifests has its nodes, and gives those that can take pods. Any group may be
- * the one that an earlier run made to take them.
+ * the one that an earlier run made to take them, so the autoscaler is kept from the nodes of all.
  */
 export async function waitForReplacementCapacity(
   roll: RollContext,
@@ -58,7 +24,9 @@ export async function waitForReplacementCapacity(
   let remainingNodes: string[] = [];
 
   const whyWaiting = async (): Promise<WaitReason | undefined> => {
-    const [groups, listed] = await Promise.all([readOwnedGroups(cloud), drainer.listNodes(signal)]);
+    const groups = await readOwnedGroups(cloud);
+    const instances = groups.flatMap(({ Instances = [] }) => Instances).map(parseInstance);
+    const listed = await drainer.holdNodes(getInstanceIds({ instances }), signal);
     const nodes = new Map(listed.map((node) => [node.id, node]));
     remainingNodes = [];
     const reasons = workers.map((worker) => {
@@ -78,10 +46,7 @@ export async function waitForReplacementCapacity(
     });
     const reason = reasons.find(Boolean);
     if (!reason) return undefined;
-    const launching = groups
-      .flatMap(({ Instances = [] }) => Instances)
-      .map(parseInstance)
-      .filter(isInLaunchHook);
+    const launching = instances.filter(isInLaunchHook);
     return withLaunchProgress(reason, launching, await readReports(cloud, new Set(launching.map(({ id }) => id))));
   };
 

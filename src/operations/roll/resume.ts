@@ -1,4 +1,6 @@
-import type { GroupRoll } from '../../api/formats/roll-record.js';
+import type { SurgeRecord } from '../../api/formats/roll-record.js';
+import { resolveManifests } from '../../api/resolved/resolve.js';
+import type { AutoScalingInstance } from '../../aws/autoscaling/instances.js';
 import { readEach } from '../../aws/cloud.js';
 import { isTerminating, parseInstance } from '../../pool/instance.js';
 import { readReports } from '../../content/reports.js';
@@ -7,9 +9,11 @@ import { getInstanceIds, readGroup, type RollSession, type GroupRollPlan } from 
 import { whyNotReady } from './health.js';
 import { isTerminatingOnEc2, removeNode } from './instance.js';
 import { withLaunchProgress } from './launch-progress.js';
+import { getSurgedMax, recordProgress } from './progress.js';
+import { releaseProtection, undoStaleScaleIn, whyScalingIn } from './protection.js';
+import type { SurgeStart } from './surge.js';
 import { waitUntilReady } from './waiting.js';
-
-export type Surge = NonNullable<GroupRoll['surge']>;
+import type { WorkerRoll } from './worker-roll.js';
 
 /** Cleans up the instances that an earlier run meant to replace and this one does not. */
 export function cleanUpEarlierRun(roll: RollSession, target: GroupRollPlan): Promise<void> {
@@ -38,24 +42,60 @@ export async function cleanUpInstances(roll: RollSession, target: GroupRollPlan,
 }
 
 /**
- * Resumes an earlier run's surge. The instances that it launched may be broken, and stale since a rollback. They cannot
- * take an old node's pods, so they are terminated in its place.
+ * Takes up an earlier run's surge, as far as the group still has it. The recorded sizes only tell how far that is, and
+ * are never set again.
  */
-export async function resumeSurge(roll: RollSession, target: GroupRollPlan, surge: Surge): Promise<Surge> {
-  const readLeaving = async () =>
-    (await readGroup(roll, target)).live.filter(({ id }) => getInstanceIds(target).includes(id));
+export async function resumeSurge(workers: WorkerRoll, earlier: SurgeRecord): Promise<SurgeStart> {
+  const { roll, target, leaving, cordoned } = workers;
+  const isProtected = await undoStaleScaleIn(roll, target);
+  if (!isProtected) await releaseProtection(roll, target);
   await waitUntilReady(roll, `the earlier launches of ${target.name}`, async () => {
-    const pending = (await readLeaving()).find(({ state }) => state.phase === 'pending');
-    if (!pending) return undefined;
+    const now = await readGroup(roll, target);
+    const pending = now.live.find(({ id, state }) => leaving.has(id) && state.phase === 'pending');
+    if (!pending) return whyScalingIn(now);
     const reports = await readReports(roll.cloud, new Set([pending.id]));
     return withLaunchProgress(`${pending.id} is ${pending.state.name}`, [pending], reports);
   });
-  const leaving = await readLeaving();
-  const unterminated = surge.ids.filter((each) => leaving.some(({ id }) => id === each));
-  const others = unterminated.length > 0 ? leaving.filter(({ id }) => !unterminated.includes(id)) : [];
+
+  const { group, live } = await readGroup(roll, target);
+  const { DesiredCapacity = 0, MaxSize = 0 } = group;
+  const ids = await chooseReplaced(workers, live, earlier.ids);
+  const desired = isProtected ? Math.max(DesiredCapacity, live.length) : DesiredCapacity;
+  const size = desired - Math.min(ids.length, Math.max(0, desired - earlier.desired));
+  // Any nodes that stay can count as the surge, since all must serve.
+  const candidates = live.filter(({ id }) => !ids.includes(id) && !cordoned.includes(id)).map(({ id }) => id);
+  const added = [...candidates.filter((id) => !leaving.has(id)), ...candidates.filter((id) => leaving.has(id))].slice(
+    0,
+    Math.max(0, Math.min(live.length, desired) - size),
+  );
+  const max = findOwnMaxSize(workers, earlier, MaxSize);
+  const record = { ids, desired: Math.min(earlier.desired, size), max, raisedMax: MaxSize > max ? MaxSize : undefined };
+  await recordProgress(roll, target, () => ({ surge: record }));
+  return { record, size, members: live.flatMap(({ id }) => (added.includes(id) ? [] : id)), isProtected };
+}
+
+/**
+ * The instances that an earlier surge launched may be broken, and stale since a rollback. They cannot take an old
+ * node's pods, so they are terminated in its place.
+ */
+async function chooseReplaced(
+  { roll, target, leaving }: WorkerRoll,
+  live: AutoScalingInstance[],
+  earlier: string[],
+): Promise<string[]> {
+  const remaining = live.filter(({ id }) => leaving.has(id));
+  const unterminated = earlier.filter((each) => remaining.some(({ id }) => id === each));
+  const others = unterminated.length > 0 ? remaining.filter(({ id }) => !unterminated.includes(id)) : [];
   const broken = await readEach(others, async (instance) =>
     (await whyNotReady(roll, target, [instance])) ? [instance.id] : [],
   );
-  const done = surge.ids.filter((id) => !unterminated.includes(id));
-  return { ...surge, ids: [...done, ...[...broken, ...unterminated].slice(0, unterminated.length)] };
+  return [...broken, ...unterminated].slice(0, unterminated.length);
+}
+
+/** An update keeps the maximum raised for an unfinished roll, so the manifest may know better than the record. */
+function findOwnMaxSize({ roll, target }: WorkerRoll, earlier: SurgeRecord, current: number): number {
+  const isRaised = current > earlier.max && current <= getSurgedMax(earlier);
+  if (!isRaised) return current;
+  const stated = resolveManifests(roll.manifests).groups.find(({ name }) => name === target.name)?.size.max;
+  return Math.min(current, stated ?? earlier.max);
 }

@@ -17,6 +17,7 @@ import { HUB_TOKEN, listSecrets, readSecret, type SecretFormat } from '../../sta
 import { lookUpChecksums } from '../assets/checksums.js';
 import type { Connection } from '../connect.js';
 import type { ClusterOptions } from '../options.js';
+import { getSurgedMax } from '../roll/progress.js';
 import { getGroupArchitecture } from './lookups/machines.js';
 import { checkReferences } from './lookups/references.js';
 import type { Observed } from './observed.js';
@@ -96,7 +97,7 @@ export async function observe(
     artifacts: artifacts.facts,
     digest: (image) => required(tags.resolved.digests[image], `the digest of ${image}`),
     profileRoles: references.profileRoles,
-    surges: getSurgeCapacities(record),
+    surges: getSurgeCapacities(record, desiredCapacities),
     desiredCapacities,
     publishedContent,
   };
@@ -118,8 +119,12 @@ async function readSecrets(state: ClusterState): Promise<{ dockerSecret?: Docker
   return { dockerSecret, hubToken };
 }
 
-function getSurgeCapacities({ rolls = {} }: ClusterRecord): Map<string, number> {
+/** A group that has shrunk since its roll stopped no longer needs the room. */
+function getSurgeCapacities({ rolls = {} }: ClusterRecord, desired: Map<string, number>): Map<string, number> {
   return new Map(
-    Object.entries(rolls).map(([name, { surge }]) => [name, surge ? surge.desired + surge.ids.length : 0]),
+    Object.entries(rolls).map(([name, { surge }]) => [
+      name,
+      surge ? Math.min(getSurgedMax(surge), desired.get(name) ?? 0) : 0,
+    ]),
   );
 }

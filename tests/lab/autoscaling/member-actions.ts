@@ -32,8 +32,9 @@ export function TerminateInstanceInAutoScalingGroup(cloud, { InstanceId, ShouldD
 
 export function SetInstanceProtection(cloud, { AutoScalingGroupName, InstanceIds, ProtectedFromScaleIn }) {
   const owner = groupToChange(cloud, AutoScalingGroupName);
+  if (InstanceIds.length > 50) throw invalid('The number of instance ids that may be passed in is limited to 50');
   const found = InstanceIds.map((id) => findLiveMember(cloud, id));
-  if (found.some(({ group, member }) => group !== owner || isLeaving(member))) {
+  if (found.some(({ group, member }) => group !== owner || member.state !== 'InService')) {
     throw invalid(`The instances are not all in service in the group ${AutoScalingGroupName}`);
   }
   for (const { member } of found) member.isProtected = ProtectedFromScaleIn;

@@ -58,6 +58,8 @@ function scaleOut(group, world) {
     const parked = warm(group).find(hasArrived);
     if (parked) {
       world.start(parked.id);
+      // An instance that leaves the pool inherits the protection that its group has now.
+      parked.isProtected = group.config.NewInstancesProtectedFromScaleIn;
       setOut(group, parked, 'launch', cause, world);
     } else if (!launch(group, 'launch', cause, world)) return;
   }

@@ -132,14 +132,42 @@ test('without a way to drain, the instances that the plan named are terminated',
   expect(world.log).toEqual(['1a']);
 });
 
-test('a node in a zone that its group has left is replaced through the controller, after its successor is up', async () => {
+/** A group that leaves the zone of `i-2b`, and whose agents all report that they serve. */
+function leavingZone() {
   const world = draining({ web: { live: ['i-fa', 'i-2b'] } }, { web: { zones: ['a'] } });
   const report = { formatVersion: 1, group: 'web', phase: 'in-service', imagesPulled: 0, imagesWanted: 0, bootedAt: 0 };
   world.cloud.configBase.objects = async () =>
     world.live(asg('web')).map((id) => ({ key: `reports/latest/role:${id}.json`, size: 1 }));
   world.cloud.configBase.read = async () => ({ text: JSON.stringify(report) });
-  world.prefix = 'i-';
+  return Object.assign(world, { prefix: 'i-' });
+}
+
+test('a node in a zone that its group has left is replaced through the controller, after its successor is up', async () => {
+  const world = leavingZone();
   await world.apply();
   expect(world.log).toEqual(['grow to 3', 'drain i-2b', 'i-2b']);
   expect(sizesOf(world, 'web')).toEqual({ desired: 2, max: 2 });
+});
+
+test('a successor that is removed while the controller drains is launched again, and the size holds', async () => {
+  const world = leavingZone();
+  world.onDrain = () => world.member('i-1a') && world.remove('i-1a', true);
+  await world.apply();
+  expect(world.log).toEqual(['grow to 3', 'i-1a', 'grow to 3', 'drain i-2b', 'i-2b']);
+  expect(sizesOf(world, 'web')).toEqual({ desired: 2, max: 2 });
+});
+
+test.each([[[]], [['2a']]])('nodes are held for the drain and released after it, with %j blocked', async (blocked) => {
+  const world = Object.assign(renamed(), { blocked });
+  let during;
+  world.onDrain = () => (during = [...world.held]);
+  const hasFailed = await world.apply().then(
+    () => false,
+    () => true,
+  );
+  expect({ hasFailed, during, after: [...world.held] }).toEqual({
+    hasFailed: blocked.length > 0,
+    during: ['1a', '2a', '3a'],
+    after: [],
+  });
 });

@@ -25,6 +25,7 @@ export function draining(groups, wanted, { deletedSubnets = [] } = {}) {
       absent: [],
       blocked: [],
       cordoned: new Set(),
+      held: new Set(),
       drains: [],
     },
   );
@@ -64,7 +65,11 @@ export function draining(groups, wanted, { deletedSubnets = [] } = {}) {
         .flatMap((name) => world.live(name))
         .filter((name) => !world.absent.includes(name))
         .map((id) => ({ id, fault: world.faults[id], isClosed: world.cordoned.has(id) })),
-    async drain({ nodes, leaving, cover }) {
+    holdNodes: (ids) => (ids.forEach((id) => world.held.add(id)), world.drainer.listNodes()),
+    releaseNodes: async () => world.held.clear(),
+    async drain({ nodes, leaving, cover, required = [] }) {
+      await world.onDrain?.();
+      if (required.some((id) => !world.member(id))) throw new Error('No more pods were evicted');
       for (const name of leaving) world.cordoned.add(name);
       if (nodes.some((name) => world.blocked.includes(name))) throw new DrainBlocked('a budget is in the way');
       world.drains.push({ nodes, cover });

@@ -1,7 +1,7 @@
 import * as scaling from '@aws-sdk/client-auto-scaling';
 import * as ec2 from '@aws-sdk/client-ec2';
 import { NODE_CONFIG_TAG } from '../../../src/aws/s3/managed-file.js';
-import { mockCloud, OWNED } from '../../aws/mock-cloud.js';
+import { awsError, mockCloud, OWNED } from '../../aws/mock-cloud.js';
 
 /**
  * Groups that launch at once. Each is `{ live, warm, role, launches, …AWS's own fields }`, by name. An instance is given by
@@ -51,6 +51,7 @@ export function fleet(initial, versions = { 1: '1.34.1', 2: '1.34.2' }) {
     world.fill(group);
     world.note(id);
   };
+  world.remove = remove;
 
   const template = (Version) => ({ LaunchTemplateId: 'lt-1', Version: String(Version) });
   const describe = ({ id, state, version, isProtected }) => ({
@@ -94,6 +95,10 @@ export function fleet(initial, versions = { 1: '1.34.1', 2: '1.34.2' }) {
       world.fill(Object.assign(group, { desired: DesiredCapacity ?? group.desired, max: MaxSize }));
       if (DesiredCapacity) world.note(`grow to ${DesiredCapacity}`);
     });
+  mocks.autoScaling.on(scaling.SetInstanceProtectionCommand).callsFake(({ InstanceIds, ProtectedFromScaleIn }) => {
+    if (InstanceIds.some((id) => world.member(id)?.state !== 'InService')) throw awsError('ValidationError');
+    for (const id of InstanceIds) world.member(id).isProtected = ProtectedFromScaleIn;
+  });
   mocks.autoScaling
     .on(scaling.TerminateInstanceInAutoScalingGroupCommand)
     .callsFake(({ InstanceId, ShouldDecrementDesiredCapacity }) => remove(InstanceId, ShouldDecrementDesiredCapacity));

@@ -88,7 +88,7 @@ test('a change of additionalImages makes no worker stale, a new label makes all,
 
   warmPool.additionalImages.push(MODEL);
   await cluster.apply();
-  expect(await stale()).toEqual([]);
+  expect(await stale()).toMatchObject([{ state: 'Warmed:Stopped', reason: expect.stringMatching(/^outdated: /) }]);
 
   cluster.groups.nodes.nodeLabels = { ...cluster.groups.nodes.nodeLabels, generation: 'second' };
   await cluster.apply();
@@ -116,7 +116,7 @@ test("a budget that cannot be met stops the roll, and all but the user's own mar
     taints: undefined,
   });
   expect(JSON.stringify([metadata.labels, metadata.annotations])).not.toMatch(
-    /exclude-from|kwarm\/(cordoned|excluded)/,
+    /exclude-from|kwarm\/owns-|scale-down-disabled/,
   );
   expect(status.conditions.filter(({ type, status }) => /Maintenance|Drain/.test(type) && status === 'True')).toEqual(
     [],

@@ -1,0 +1,127 @@
+import pLimit from 'p-limit';
+import { errorMessage } from '../../api/errors.js';
+import { listBalancers } from '../../aws/autoscaling/balancers.js';
+import { namespacedName, NODES } from '../../kube/objects.js';
+import { indexByInstance } from '../../kube/provider-id.js';
+import { whyRemainingNodesUnhealthy } from '../../kube/remaining-nodes.js';
+import { findPodWithoutRoom } from '../../kube/room.js';
+import { whyUnschedulable } from '../../kube/schedulable.js';
+import { whyHealthCheckPending } from './balancers.js';
+import { getInstanceIds, readGroup, type RollSession } from './context.js';
+import { whyNotReady } from './health.js';
+import { getDrainer, getRetryingKube } from './retrying-kube.js';
+import type { Surge, SurgedGroup } from './surge.js';
+import { NotReadyError, type WaitReason, waitForValidation } from './waiting.js';
+import type { WorkerRoll } from './worker-roll.js';
+
+export class CoverLostError extends NotReadyError {
+  override name = 'CoverLost';
+}
+
+/** Waits until the group is at its desired capacity, and every instance that is to stay serves. */
+export function waitForCapacity(workers: WorkerRoll): Promise<void> {
+  return waitForGroup(workers, async () => whyNotServing(workers, await readGroup(workers.roll, workers.target)));
+}
+
+/** The nodes that are to take the pods of one batch. */
+export class Cover {
+  /** Every node that stays. A user may remove or cordon one, but none may be unhealthy. */
+  private staying: string[] = [];
+  /** Those that the group was grown by. Each must be there. */
+  required: string[] = [];
+  private hasWarned = false;
+  /** A check may resize the group, and the drains of a batch all make checks. */
+  private readonly serialize = pLimit(1);
+
+  constructor(
+    private readonly workers: WorkerRoll,
+    private readonly surge: Surge,
+    private readonly batch: string[],
+  ) {}
+
+  /** Grows the group, until its new nodes serve and have room. */
+  wait(): Promise<void> {
+    const { workers, surge } = this;
+    return waitForGroup(workers, async () => {
+      const now = await surge.maintain();
+      const reason = await whyNotServing(workers, now);
+      if (reason) return reason;
+      this.staying = now.live.flatMap(({ id }) => (workers.leaving.has(id) ? [] : id));
+      this.required = this.staying.filter((id) => !surge.isMember(id));
+      const lack = await this.whyNoRoom(now);
+      if (lack) surge.addInstance();
+      return lack;
+    });
+  }
+
+  /** Throws if a node has failed or gone since `wait`. If other pods have filled it, this waits for another. */
+  readonly check = (): Promise<void> =>
+    this.serialize(async () => {
+      const { roll } = this.workers;
+      const now = await this.surge.maintain();
+      const live = getInstanceIds({ instances: now.live });
+      const nodes = await getDrainer(roll)?.holdNodes(live, roll.signal);
+      if (!roll.settings.failOnValidateError) return;
+      const gone = this.required.find((id) => !live.includes(id));
+      const fault =
+        (gone && `${gone} has left the group`) ??
+        (nodes && whyRemainingNodesUnhealthy(this.staying, nodes, this.required));
+      if (fault) throw new CoverLostError(fault);
+      if (now.shortage ?? (await this.whyNoRoom(now))) await this.wait();
+    });
+
+  /**
+   * A pending pod takes a new node as soon as it joins. The autoscaler counts on that, or has asked for that very node.
+   * Nothing can be done about it in a group that is at its maximum.
+   */
+  private async whyNoRoom({ live }: SurgedGroup): Promise<string | undefined> {
+    const { workers, surge, batch } = this;
+    const { roll, target } = workers;
+    const kube = getRetryingKube(roll);
+    const replaced = batch.filter((id) => surge.isReplaced(id));
+    const canGrow = surge.canAddInstance();
+    if (!kube || replaced.length === 0 || (this.hasWarned && !canGrow)) return undefined;
+    const byInstance = indexByInstance(await kube.list(NODES, roll.signal));
+    const findNodes = (ids: string[]) => ids.flatMap((id) => byInstance.get(id) ?? []);
+    const ids = [...new Set([...this.required, ...getInstanceIds({ instances: live })])];
+    const others = findNodes(ids.filter((id) => !batch.includes(id))).filter((node) => !whyUnschedulable(node));
+    const [model] = others;
+    const pod = model && (await findPodWithoutRoom(kube, { leaving: findNodes(replaced), others, model }, roll.signal));
+    if (!pod) return undefined;
+    const lack = `no node has room for pod ${namespacedName(pod)}`;
+    if (canGrow) return lack;
+    roll.reportProgress(`${target.name} is at its maximum size, so the drain goes on although ${lack}`);
+    this.hasWarned = true;
+    return undefined;
+  }
+}
+
+function waitForGroup({ roll, target }: WorkerRoll, whyWaiting: () => Promise<WaitReason | undefined>): Promise<void> {
+  return waitForValidation(roll, `the instances of ${target.name}`, whyWaiting, { times: roll.settings.validateCount });
+}
+
+async function whyNotServing(
+  { roll, target, leaving, cordoned, checkLaunches }: WorkerRoll,
+  { group, live, shortage }: SurgedGroup,
+): Promise<WaitReason | undefined> {
+  const { DesiredCapacity: needed = 0 } = group;
+  const staying = live.filter(({ id }) => !leaving.has(id));
+  const reason =
+    (await whyNotHeld(roll, getInstanceIds({ instances: live }))) ??
+    shortage ??
+    (live.length < needed ? `it has ${live.length} of ${needed} instances` : undefined) ??
+    (await whyNotReady(roll, target, staying, cordoned)) ??
+    (await whyHealthCheckPending(roll, listBalancers(group), staying));
+  return reason && checkLaunches(staying, reason);
+}
+
+/** Any node of the group may be the one that takes the pods, so the autoscaler is kept from all. */
+async function whyNotHeld(roll: RollSession, ids: string[]): Promise<string | undefined> {
+  try {
+    await getDrainer(roll)?.holdNodes(ids, roll.signal);
+    return undefined;
+  } catch (error) {
+    roll.signal.throwIfAborted();
+    return errorMessage(error);
+  }
+}
