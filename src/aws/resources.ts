@@ -20,6 +20,7 @@ import { natGateway } from './network/nat-gateway.js';
 import { routeTableAssociation } from './network/route-table-association.js';
 import { routeTable } from './network/route-table.js';
 import { route } from './network/route.js';
+import { s3Endpoint } from './network/s3-endpoint.js';
 import { securityGroupRule } from './network/security-group-rule.js';
 import { securityGroup } from './network/security-group.js';
 import { subnet } from './network/subnet.js';
@@ -61,6 +62,7 @@ export const RESOURCES: Resource<Cloud>[] = [
   route,
   routeTable,
   routeTableAssociation,
+  s3Endpoint,
   secret,
   securityGroup,
   securityGroupRule,

@@ -10,6 +10,7 @@ export async function inventory({ aws: { autoScaling, ec2, elb, iam, s3 } }) {
     ...result,
     Instances: instances.filter(({ State }) => State.Name !== 'terminated'),
     NatGateways: (await all(ec2, 'describeNatGateways', 'NatGateways')).filter(({ State }) => State !== 'deleted'),
+    VpcEndpoints: (await all(ec2, 'describeVpcEndpoints', 'VpcEndpoints')).filter(({ State }) => State !== 'deleted'),
     Groups: await all(autoScaling, 'describeAutoScalingGroups', 'AutoScalingGroups'),
     LoadBalancers: (await all(elb, 'describeLoadBalancers', 'LoadBalancers')).map(
       ({ LoadBalancerArn }) => LoadBalancerArn,

@@ -23,6 +23,13 @@ export function* checkNetwork(cluster: Cluster): Generator<Finding> {
     const message = 'kwarm does not support tags of your own on subnets that it makes; give each an id, or remove this';
     yield fieldError(cluster, 'DisableSubnetTags', message);
   }
+  if (cluster.spec.s3Endpoint && cluster.spec.networkID) {
+    yield fieldError(
+      cluster,
+      's3Endpoint',
+      'kwarm never changes an existing VPC; add the endpoint there, and remove this',
+    );
+  }
   if ((topology?.dns?.type ?? 'None') !== 'None') {
     yield fieldNotice(cluster, 'topology.dns.type', 'is ignored: kwarm needs no DNS zone, and makes no records');
   }

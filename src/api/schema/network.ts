@@ -77,6 +77,10 @@ export const networkFields = {
   networkCIDR: optional(text, "The VPC's IPv4 range. Needed unless `networkID` is given."),
   networkID: optional(awsId('vpc'), 'An existing VPC, which kwarm uses and never changes.'),
   additionalNetworkCIDRs: optional(list(text), 'More IPv4 ranges of the VPC, for subnets to lie in.'),
+  s3Endpoint: optional(
+    flag,
+    'An S3 gateway endpoint in a VPC that kwarm makes, so that S3 is reached without NAT. Default: true once a pool has an artifact in S3.',
+  ),
   DisableSubnetTags: optional(flag, 'Only where every subnet has an `id`. kwarm never tags those.'),
   topology: optional(Topology, 'DNS and the bastion.'),
   subnets: required(list(Subnet, 1), 'The subnets, all in one region.'),

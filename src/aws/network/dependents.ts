@@ -3,7 +3,13 @@ import { collect } from '../../clients/aws/paging.js';
 import { type Cloud, readEach } from '../cloud.js';
 import { deleteWhenUnused } from '../ec2-resource.js';
 import { isOwned } from '../tags.js';
-import { describeRouteTables, describeSecurityGroups, describeSubnets } from './describe.js';
+import {
+  describeRouteTables,
+  describeSecurityGroups,
+  describeSubnets,
+  describeVpcEndpoints,
+  isLiveEndpoint,
+} from './describe.js';
 
 /**
  * Other people's resources that use one of the cluster's. EC2 then refuses the deletion, and does not say what blocks
@@ -94,11 +100,10 @@ export function routeTableDependents(id: string): Dependents {
   return { id, listPermanent };
 }
 
-async function describeEndpoints({ ec2 }: Cloud, vpc: string, subnet?: string): Promise<string[]> {
-  const pages = ec2.paginateDescribeVpcEndpoints({ Filters: [{ Name: 'vpc-id', Values: [vpc] }] });
-  // EC2 writes the state in lower case, whatever the SDK's type says.
-  return (await collect(pages, (page) => page.VpcEndpoints))
-    .filter(({ State = '', SubnetIds = [] }) => !/^delet/i.test(State) && (!subnet || SubnetIds.includes(subnet)))
+async function describeEndpoints(cloud: Cloud, vpc: string, subnet?: string): Promise<string[]> {
+  return (await describeVpcEndpoints(cloud, [{ Name: 'vpc-id', Values: [vpc] }]))
+    .filter(isLiveEndpoint)
+    .filter(({ Tags, SubnetIds = [] }) => !isOwned(Tags, cloud) && (!subnet || SubnetIds.includes(subnet)))
     .map(({ VpcEndpointId = '', ServiceName = '' }) => `VPC endpoint ${VpcEndpointId} (${ServiceName})`);
 }
 

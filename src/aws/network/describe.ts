@@ -1,4 +1,4 @@
-import type { Filter, RouteTable, SecurityGroup, Subnet, Vpc } from '@aws-sdk/client-ec2';
+import type { Filter, RouteTable, SecurityGroup, Subnet, Vpc, VpcEndpoint } from '@aws-sdk/client-ec2';
 import { collect } from '../../clients/aws/paging.js';
 import type { Cloud } from '../cloud.js';
 
@@ -20,4 +20,13 @@ export function describeRouteTables({ ec2 }: Ec2, Filters: Filter[]): Promise<Ro
 
 export function describeSecurityGroups({ ec2 }: Ec2, Filters: Filter[]): Promise<SecurityGroup[]> {
   return collect(ec2.paginateDescribeSecurityGroups({ Filters }), (page) => page.SecurityGroups);
+}
+
+export function describeVpcEndpoints({ ec2 }: Ec2, Filters: Filter[]): Promise<VpcEndpoint[]> {
+  return collect(ec2.paginateDescribeVpcEndpoints({ Filters }), (page) => page.VpcEndpoints);
+}
+
+/** EC2 writes the state in lower case, whatever the SDK's type says. */
+export function isLiveEndpoint({ State }: VpcEndpoint): boolean {
+  return !/^delet/i.test(State ?? '');
 }

@@ -34,6 +34,17 @@ export async function DeleteNatGateway(cloud, { NatGatewayId }) {
   return FORWARD;
 }
 
+export async function DescribeVpcEndpoints(cloud, request) {
+  const { VpcEndpointIds, Filters } = request;
+  const { VpcEndpoints = [] } = await cloud.moto.ec2.describeVpcEndpoints({ VpcEndpointIds });
+  const endpoints = VpcEndpoints.filter((each) =>
+    matchesFilters(each, Filters, { 'vpc-endpoint-id': each.VpcEndpointId, 'vpc-id': each.VpcId }),
+  );
+  return ec2Page(cloud, 'VpcEndpoints', endpoints, request, VpcEndpointIds);
+}
+
+export const CreateVpcEndpoint = once((cloud, request) => cloud.moto.ec2.createVpcEndpoint(request));
+
 export async function DeleteSubnet(cloud, { SubnetId }) {
   const { NatGateways = [] } = await cloud.moto.ec2.describeNatGateways({});
   const inUse =

@@ -8,6 +8,7 @@ import { buildEtcdFlags, resolveEtcdMember, type EtcdVolume, resolveEtcdVolume }
 import { resolveMainEtcd, resolveSnapshotSchedule } from '../../settings/etcd.js';
 import { isControlPlane, listEtcdMembers } from '../../settings/group.js';
 import type { Hook } from '../../settings/machine.js';
+import { resolveWarmPool } from '../../settings/warm-pool.js';
 import { type ResolvedCluster, resolveSharedSettings } from '../cluster.js';
 import { type Addons, resolveAddons } from './addons.js';
 
@@ -21,6 +22,7 @@ export interface KubeadmCluster extends ResolvedCluster {
   nodeMaskSize: number;
   nodePorts: { first: number; last: number; sources: string[] };
   sshAccess: string[];
+  hasS3Endpoint: boolean;
   api: ApiSettings;
   bastion: { isPublic: boolean; publicName?: string; subnets: string[]; additionalSecurityGroups: string[] };
   /** As written: each field stands for a flag, whose default is Kubernetes's own. */
@@ -84,6 +86,7 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
     nodeMaskSize: nodeMaskSize(cluster),
     nodePorts: { ...resolveNodePorts(cluster), sources: spec.nodePortAccess ?? [] },
     sshAccess: spec.sshAccess ?? [],
+    hasS3Endpoint: !spec.networkID && (spec.s3Endpoint ?? hasS3Artifacts(manifests)),
     api: resolveApi(cluster),
     bastion: {
       isPublic: hasPublicBastion(cluster),
@@ -105,6 +108,11 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
       warmPool: spec.warmPool,
     },
   };
+}
+
+function hasS3Artifacts({ cluster, groups }: Manifests): boolean {
+  const artifacts = groups.flatMap((group) => resolveWarmPool(cluster, group)?.artifacts ?? []);
+  return artifacts.some(({ source }) => source.startsWith('s3://'));
 }
 
 function resolveApi(cluster: Cluster): ApiSettings {

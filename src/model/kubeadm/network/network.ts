@@ -6,6 +6,7 @@ import { natGateway } from '../../../aws/network/nat-gateway.js';
 import { routeTableAssociation } from '../../../aws/network/route-table-association.js';
 import { routeTable } from '../../../aws/network/route-table.js';
 import { DEFAULT_ROUTE_CIDR, route, formatRouteName, type EgressTargetKind } from '../../../aws/network/route.js';
+import { s3Endpoint } from '../../../aws/network/s3-endpoint.js';
 import { subnet } from '../../../aws/network/subnet.js';
 import { vpcRange } from '../../../aws/network/vpc-range.js';
 import { vpc } from '../../../aws/network/vpc.js';
@@ -53,7 +54,20 @@ export function modelNetwork(context: KubeadmModelContext): Network {
       publicRoutes,
     ),
   );
-  return { ...network, tasks: [...network.tasks, ...publicRoutes, ...privateRoutes] };
+  const routes = [...publicRoutes, ...privateRoutes];
+  const endpoints = cluster.hasS3Endpoint ? [modelS3Endpoint(context, network, routes)] : [];
+  return { ...network, tasks: [...network.tasks, ...routes, ...endpoints] };
+}
+
+function modelS3Endpoint(context: KubeadmModelContext, network: Network, routes: AwsTask[]): AwsTask {
+  const { cluster } = context;
+  const name = withClusterSuffix(cluster, 's3');
+  return task(s3Endpoint, name, (read) => ({
+    VPC: linkTo(read, network.vpc),
+    ServiceName: `com.amazonaws.${cluster.region}.s3`,
+    RouteTables: routes.filter(({ resource }) => resource === routeTable).map((table) => read.link(table)),
+    Tags: buildTags(context, name),
+  }));
 }
 
 function modelSubnet(context: KubeadmModelContext, each: Subnet, vpcTarget: ResourceRef, ranges: AwsTask[]): AwsTask {
@@ -108,7 +122,7 @@ function modelPrivateRoutes(
   return modelTable(context, network, table, subnets, 'NatGateway', gateway);
 }
 
-/** The gateway and the table are left out of the result: the planner finds them through the tasks that read them. */
+/** The gateway is left out of the result: the planner finds it through the route that reads it. */
 function modelTable(
   context: KubeadmModelContext,
   network: Network,
@@ -141,5 +155,5 @@ function modelTable(
       Subnet: linkTo(read, network.subnets.get(each.name)),
     })),
   );
-  return [defaultRoute, ...routes, ...associations];
+  return [table, defaultRoute, ...routes, ...associations];
 }

@@ -1,7 +1,9 @@
 import type { Cloud } from '../../../aws/cloud.js';
 import { getIamPath } from '../../../aws/iam/iam-resource.js';
 import { iamRole } from '../../../aws/iam/role.js';
-import type { Plan } from '../../../engine/plan.js';
+import { s3Endpoint } from '../../../aws/network/s3-endpoint.js';
+import { vpc } from '../../../aws/network/vpc.js';
+import { listChanges, type Plan } from '../../../engine/plan.js';
 import type { Outputs } from '../../../engine/resource.js';
 import { getTaskKey } from '../../../engine/task.js';
 import { fillsEcrCaches } from '../../../model/iam/permissions.js';
@@ -18,6 +20,7 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: KubeadmModelContex
     ...dnsRecordNotices(modelContext.cluster, before),
     ...roleNotices(plan, modelContext),
     ...ecrCacheNotices(modelContext),
+    ...s3EndpointNotices(plan),
   ];
 }
 
@@ -40,6 +43,20 @@ function roleNotices({ tasks }: Plan<Cloud>, modelContext: KubeadmModelContext):
     const arn = iamArn(modelContext, `role${getIamPath({ owner: { value: facts.clusterId } })}${name}`);
     return [`Pods of ${account.namespace}/${account.name} get their role with AWS_ROLE_ARN=${arn}`];
   });
+}
+
+function s3EndpointNotices(plan: Plan<Cloud>): string[] {
+  const changes = listChanges(plan);
+  const findAction = (kind: string): string | undefined => changes.find((change) => change.kind === kind)?.action;
+  const action = findAction(s3Endpoint.kind);
+  if (!action || action === 'update' || findAction(vpc.kind) === 'create') return [];
+  const [verb, address, remedy] =
+    action === 'create'
+      ? ['Adding', 'private', 'To do without it, set s3Endpoint: false.']
+      : ['Removing', 'public', 'To keep it, set s3Endpoint: true.'];
+  return [
+    `${verb} the S3 endpoint resets open connections to S3. Their source address becomes a ${address} one, which matters to bucket policies that test it. ${remedy}`,
+  ];
 }
 
 function ecrCacheNotices(modelContext: KubeadmModelContext): string[] {

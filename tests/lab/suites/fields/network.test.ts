@@ -162,6 +162,17 @@ describe("a VPC of the cluster's own", async () => {
     });
   });
 
+  test('gains an S3 endpoint on each of its route tables, after a notice', async () => {
+    cluster.spec.s3Endpoint = true;
+    await cluster.store();
+    const { stderr } = await cluster.kwarm(['update', 'cluster']);
+    expect(stderr).toContain('Adding the S3 endpoint resets open connections to S3');
+    await cluster.update();
+    const { VpcEndpoints, RouteTables } = await account();
+    const routed = RouteTables.filter(({ Routes }) => Routes.some(({ GatewayId }) => GatewayId?.startsWith('vpce-')));
+    expect({ endpoints: VpcEndpoints.length, routed: routed.length }).toEqual({ endpoints: 1, routed: 2 });
+  });
+
   test('is deleted whole', async () => {
     await cluster.delete();
     expect(await account()).toEqual(before);

@@ -9,6 +9,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com
@@ -82,6 +85,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com
@@ -156,6 +162,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com
@@ -254,6 +263,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com
@@ -1255,6 +1267,7 @@
   needs:
     - ElasticIP/us-east-1a.test.example.com
     - Route/0.0.0.0/0
+    - RouteTable/test.example.com
     - RouteTableAssociation/utility-a.test.example.com
     - RouteTableAssociation/utility-b.test.example.com
     - Subnet/utility-a.test.example.com
@@ -1270,6 +1283,7 @@
   needs:
     - ElasticIP/us-east-1b.test.example.com
     - Route/0.0.0.0/0
+    - RouteTable/test.example.com
     - RouteTableAssociation/utility-a.test.example.com
     - RouteTableAssociation/utility-b.test.example.com
     - Subnet/utility-b.test.example.com
@@ -1286,6 +1300,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com
@@ -1314,6 +1331,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com
@@ -1342,6 +1362,9 @@
     - Route/0.0.0.0/0
     - Route/private-us-east-1a-0.0.0.0/0
     - Route/private-us-east-1b-0.0.0.0/0
+    - RouteTable/private-us-east-1a.test.example.com
+    - RouteTable/private-us-east-1b.test.example.com
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - RouteTableAssociation/b.test.example.com
     - RouteTableAssociation/utility-a.test.example.com

@@ -7,6 +7,7 @@
     - NetworkLoadBalancerListener/api.internal.test.example.com-443
     - NetworkLoadBalancerListener/api.test.example.com-443
     - Route/0.0.0.0/0
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - SecurityGroupRule/from-api-internal-elb.test.example.com-egress-all-0to0-0.0.0.0/0
     - SecurityGroupRule/from-api-internal-elb.test.example.com-ingress-tcp-3988to3988-masters.test.example.com
@@ -67,6 +68,7 @@
     - NetworkLoadBalancerListener/api.internal.test.example.com-443
     - NetworkLoadBalancerListener/api.test.example.com-443
     - Route/0.0.0.0/0
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - SecurityGroupRule/from-api-internal-elb.test.example.com-egress-all-0to0-0.0.0.0/0
     - SecurityGroupRule/from-api-internal-elb.test.example.com-ingress-tcp-3988to3988-masters.test.example.com
@@ -691,6 +693,7 @@
 - title: NetworkLoadBalancer/api.internal.test.example.com
   needs:
     - Route/0.0.0.0/0
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - SecurityGroup/api-internal-elb.test.example.com
     - Subnet/a.test.example.com
@@ -709,6 +712,7 @@
 - title: NetworkLoadBalancer/api.test.example.com
   needs:
     - Route/0.0.0.0/0
+    - RouteTable/test.example.com
     - RouteTableAssociation/a.test.example.com
     - SecurityGroup/api-public-elb.test.example.com
     - Subnet/a.test.example.com

@@ -136,3 +136,32 @@ test.each([
 ])('%s is named in a notice', (path, documents) => {
   expect(load(documents).notices).toEqual([expect.stringContaining(`spec.${path}: is ignored`)]);
 });
+
+const S3_ENDPOINT = 'VPCEndpoint/s3.test.example.com';
+const withArtifact = (source) => ({ warmPool: { maxSize: 1, artifacts: [{ source, path: '/models/chat' }] } });
+
+test.each([
+  ['nothing', {}, false],
+  ['s3Endpoint: true', { s3Endpoint: true }, true],
+  ['an artifact in S3', withArtifact('s3://models/chat/'), true],
+  ['an artifact on the Hub', withArtifact('hf://org/chat'), false],
+  ['an artifact in S3 and s3Endpoint: false', { ...withArtifact('s3://models/chat/'), s3Endpoint: false }, false],
+  ['an artifact in S3 and an existing VPC', { ...withArtifact('s3://models/chat/'), networkID: 'vpc-1' }, false],
+])('with %s, whether there is an S3 endpoint follows the contract', (_title, spec, expected) => {
+  expect(planManifests(withPrivate({}, spec)).titles.includes(`create ${S3_ENDPOINT}`)).toBe(expected);
+});
+
+test('the S3 endpoint serves every route table, before any instance starts', () => {
+  const plan = planManifests(withPrivate({}, { s3Endpoint: true }));
+  expect(plan.fields(S3_ENDPOINT)).toMatchObject({
+    ServiceName: 'com.amazonaws.us-east-1.s3',
+    RouteTables: [{ name: 'test.example.com' }, { name: 'private-us-east-1a.test.example.com' }],
+  });
+  expect(plan.ancestorsOf('AutoscalingGroup/nodes.test.example.com')).toContain(S3_ENDPOINT);
+});
+
+test('an S3 endpoint is refused in an existing VPC', () => {
+  expect(listManifestErrors(manifests({ networkID: 'vpc-1', s3Endpoint: true }))).toEqual([
+    expect.stringContaining('spec.s3Endpoint: kwarm never changes an existing VPC'),
+  ]);
+});
