@@ -1,6 +1,15 @@
+import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { AwsClients } from '../../clients/aws/clients.js';
 import { batches, collect } from '../../clients/aws/paging.js';
 import { readEach } from '../cloud.js';
+
+/** An instance's limits, in MiB/s. */
+export interface Bandwidth {
+  ebsBaseline: number;
+  ebsMaximum: number;
+  /** Its baseline. */
+  network: number;
+}
 
 export interface MachineType {
   architectures: string[];
@@ -13,6 +22,7 @@ export interface MachineType {
   gpus: number;
   /** The size of one disk of its instance store. */
   instanceStoreGB: number;
+  bandwidth: Partial<Bandwidth>;
 }
 
 /** Those of these instance types that the region offers. */
@@ -36,6 +46,7 @@ export async function findMachineTypes(
         optimizesEbs: more.EbsInfo?.EbsOptimizedSupport !== 'unsupported',
         hasSpot: more.SupportedUsageClasses?.includes('spot') ?? true,
         instanceStoreGB: more.InstanceStorageInfo?.Disks?.[0]?.SizeInGB ?? 0,
+        bandwidth: toBandwidth(more),
         // A share of a GPU is one device, but does not count as a GPU.
         gpus: (GpuInfo?.Gpus ?? []).reduce((sum, each) => sum + (each.LogicalGpuCount ?? each.Count ?? 0), 0),
       },
@@ -56,4 +67,14 @@ export async function findOfferings(names: string[], { ec2 }: Pick<AwsClients, '
   for (const { InstanceType = '', Location = '' } of offerings)
     zones.set(InstanceType, [...(zones.get(InstanceType) ?? []), Location]);
   return zones;
+}
+
+function toBandwidth({ EbsInfo, NetworkInfo }: InstanceTypeInfo): Partial<Bandwidth> {
+  const toMiB = (amount: number | undefined, bytes: number) => (amount ? (amount * bytes) / 2 ** 20 : undefined);
+  return {
+    ebsBaseline: toMiB(EbsInfo?.EbsOptimizedInfo?.BaselineThroughputInMBps, 1e6),
+    ebsMaximum: toMiB(EbsInfo?.EbsOptimizedInfo?.MaximumThroughputInMBps, 1e6),
+    // An instance of kwarm's has one interface, on the first card.
+    network: toMiB(NetworkInfo?.NetworkCards?.[0]?.BaselineBandwidthInGbps, 1e9 / 8),
+  };
 }

@@ -1,6 +1,8 @@
 import { formatProblem } from '../../api/finding.js';
 import { formatBytes, formatSeconds } from '../../api/values/units.js';
-import { type PoolFinding, type PoolReport, validatePools } from '../../operations/pools/validate.js';
+import type { PoolReport } from '../../operations/pools/assess.js';
+import type { TransferEstimate } from '../../operations/pools/throughput.js';
+import { type PoolFinding, validatePools } from '../../operations/pools/validate.js';
 import { createInterruptSignal } from '../interrupt.js';
 import { toClusterOptions } from '../options.js';
 import { formatTable, printData } from '../output/result.js';
@@ -9,7 +11,7 @@ import type { Handler, OutputFlags } from '../program/flags.js';
 
 const ESTIMATE_NOTE =
   "Estimates: a layer's unpacked size is what its gzip trailer states, or else 2.5 times its size.\n" +
-  "Warming time counts only writes to the images' volume; booting and the network add to it.\n";
+  'Times count only the disk; booting, the network and warm-ups add to them.\n';
 
 export const validateWarmPool: Handler<OutputFlags & { filename?: string[] }> = async ([name], flags) => {
   const result = await validatePools({
@@ -29,23 +31,48 @@ export const validateWarmPool: Handler<OutputFlags & { filename?: string[] }> = 
   if (result.findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
 };
 
-function formatPoolReport({ name, architecture, architectureFrom, images, disk, warming }: PoolReport): string {
-  const size = (bytes?: number): string => (bytes === undefined ? '-' : formatBytes(bytes));
-  const rows = images.map((image) => [image.download, size(image.compressedBytes), size(image.estimatedUnpackedBytes)]);
+function formatPoolReport(report: PoolReport): string {
+  const { name, architecture, architectureFrom, images, artifacts } = report;
   const source =
     architectureFrom === 'ec2' ? 'as EC2 gives it' : "judged by the instance type's name; EC2 was not asked";
-  const partial = images.some(({ compressedBytes }) => compressedBytes === undefined)
-    ? ', without the images marked -'
-    : '';
-  const table = `InstanceGroup/${name}: linux/${architecture}, ${source}\n${formatTable(['IMAGE', 'COMPRESSED', 'UNPACKED (ESTIMATE)'], rows)}`;
-  if (!disk || !warming) return table;
-  const limit =
-    warming.limitSeconds === undefined ? 'no hook waits for it' : `the limit is ${formatSeconds(warming.limitSeconds)}`;
-  return (
-    table +
-    `Disk: about ${size(disk.neededBytes)} in all${partial}; kubelet allows ${size(disk.limitBytes)} of ${size(disk.volumeBytes)}\n` +
-    `Warming: an estimated ${formatSeconds(warming.estimatedSeconds)} at ${warming.throughputMiBPerSecond} MiB/s; ${limit}\n`
-  );
+  const imageRows = images.map((image) => [
+    image.download,
+    formatSize(image.compressedBytes),
+    formatSize(image.estimatedUnpackedBytes),
+  ]);
+  const artifactRows = artifacts.map((artifact) => [artifact.source, artifact.path, formatSize(artifact.bytes)]);
+  return [
+    `InstanceGroup/${name}: linux/${architecture}, ${source}\n`,
+    formatTable(['IMAGE', 'COMPRESSED', 'UNPACKED (ESTIMATE)'], imageRows),
+    artifacts.length > 0 ? formatTable(['ARTIFACT', 'PATH', 'SIZE'], artifactRows) : '',
+    ...Array.from(listEstimates(report), (line) => `${line}\n`),
+  ].join('');
+}
+
+function* listEstimates({ images, artifacts, disk, warming, firstRead }: PoolReport): Generator<string> {
+  if (disk) {
+    const sizes = [...images.map(({ compressedBytes }) => compressedBytes), ...artifacts.map(({ bytes }) => bytes)];
+    const partial = sizes.includes(undefined) ? ', without what is marked -' : '';
+    yield `Disk: about ${formatSize(disk.neededBytes)} in all${partial}; kubelet allows ${formatSize(disk.limitBytes)} of ${formatSize(disk.volumeBytes)}`;
+  }
+  if (warming) {
+    const { limitSeconds } = warming;
+    const limit = limitSeconds === undefined ? 'no hook waits for it' : `the limit is ${formatSeconds(limitSeconds)}`;
+    yield `Warming: ${formatTransfer(warming)}; ${limit}`;
+  }
+  if (firstRead) {
+    const { subject, streamingSeconds } = firstRead;
+    const streaming = streamingSeconds ? `; streaming from S3 takes about ${formatSeconds(streamingSeconds)}` : '';
+    yield `First read at wake: ${formatTransfer(firstRead)}, for all of the ${subject}${streaming}`;
+  }
+}
+
+function formatTransfer({ estimatedSeconds, throughputMiBPerSecond }: TransferEstimate): string {
+  return `an estimated ${formatSeconds(estimatedSeconds)} at ${throughputMiBPerSecond} MiB/s`;
+}
+
+function formatSize(bytes?: number): string {
+  return bytes === undefined ? '-' : formatBytes(bytes);
 }
 
 function formatPoolFindings(findings: PoolFinding[]): string {

@@ -1,37 +1,23 @@
 import { checkInstanceStore } from '../../api/checks/instance-store.js';
 import { checkLatestTags } from '../../api/checks/latest-tag.js';
 import { KwarmError } from '../../api/errors.js';
-import { type Finding, formatProblem, fieldNotice, type Problem } from '../../api/finding.js';
-import type { Architecture } from '../../api/names.js';
+import { type Finding, formatProblem, type Problem } from '../../api/finding.js';
 import { locateFinding } from '../../api/reading/document.js';
-import type { ResolvedGroup } from '../../api/resolved/group.js';
-import { type ResolvedManifests, sourceManifests } from '../../api/resolved/resolve.js';
+import { sourceManifests } from '../../api/resolved/resolve.js';
 import { architectureByName } from '../../api/settings/machine-image.js';
-import type { WarmPool } from '../../api/settings/warm-pool.js';
 import { awsClients } from '../../clients/aws/clients.js';
-import type { ClusterState } from '../../state/cluster-state.js';
+import { HUB_TOKEN, readSecret } from '../../state/secrets.js';
 import { type AssetOptions, loadAssets } from '../assets/list.js';
 import { openRegistries } from '../assets/registry-logins.js';
 import { notify } from '../options.js';
 import { createWaitContext } from '../wait-context.js';
-import { getGroupArchitecture, checkMachines, lookUpMachines, type Machines } from '../update/lookups/machines.js';
-import { checkDisk, type DiskUse, getHibernationBytes, sumLayerSizes } from './disk.js';
-import { type CheckedImage, PoolImages } from './images.js';
-import { checkWarming, type WarmingEstimate } from './warming.js';
+import { getGroupArchitecture, checkMachines, lookUpMachines } from '../update/lookups/machines.js';
+import { PoolArtifacts } from './artifacts.js';
+import { assessPool, type PoolReport } from './assess.js';
+import { PoolImages } from './images.js';
 
 export interface PoolFinding extends Problem {
   severity: 'error' | 'warning';
-}
-
-/** Sizes are absent for an image that could not be read, and `disk` and `warming` then leave it out. */
-export interface PoolReport {
-  name: string;
-  architecture: Architecture;
-  architectureFrom: 'ec2' | 'machineType';
-  images: { download: string; compressedBytes?: number; estimatedUnpackedBytes?: number }[];
-  /** Both are absent where the images are on no EBS volume of the group's. */
-  disk?: DiskUse;
-  warming?: WarmingEstimate;
 }
 
 export interface PoolValidation {
@@ -39,7 +25,7 @@ export interface PoolValidation {
   findings: PoolFinding[];
 }
 
-/** What would go wrong as the pools warm, found from the manifests and the registries before any instance runs. */
+/** What would go wrong as the pools warm, found from the manifests, registries and sources before any instance runs. */
 export async function validatePools(options: AssetOptions): Promise<PoolValidation> {
   const { manifests, resolved, assets, state } = await loadAssets(options);
   const { cluster } = manifests;
@@ -48,18 +34,31 @@ export async function validatePools(options: AssetOptions): Promise<PoolValidati
     throw new KwarmError(`No instance group of ${cluster.metadata.name} has a warm pool. Give one \`warmPool: {}\`.`);
   }
   const pooled = { cluster: resolved.cluster, groups: pools.map(({ group }) => group) };
-  const [machines, access] = await Promise.all([
-    state && lookUpPoolMachines(pooled, state, options),
+  const { region } = resolved.cluster;
+  const waits = createWaitContext(options);
+  const aws = awsClients(region, waits);
+  const [machines, access, hubToken] = await Promise.all([
+    state?.read().then(({ machineImages }) => lookUpMachines(pooled, aws, machineImages)),
     openRegistries({ state, manifests }, options),
+    state && readSecret(state, HUB_TOKEN),
   ]);
   const images = new PoolImages({ ...access, cluster, assets, knowsSecret: state !== undefined });
+  const artifacts = new PoolArtifacts(cluster, {
+    ...waits,
+    region,
+    s3: aws.s3,
+    hubEndpoint: process.env.HF_ENDPOINT,
+    hubToken,
+  });
 
   const results = await Promise.all(
     pools.map(async ({ group, pool }) => {
       const architecture = machines ? getGroupArchitecture(group, machines) : architectureByName(group.machineType);
       const names = assets.warmPoolImages(group) ?? [];
       const checked = await Promise.all(names.map((name) => images.check(group.manifest, name, architecture)));
-      return assessPool({ group, pool, architecture, machines }, checked);
+      const listed = await artifacts.check(group);
+      const { report, findings } = assessPool({ group, pool, architecture, machines }, checked, listed.artifacts);
+      return { report, findings: [...listed.findings, ...findings] };
     }),
   );
   options.signal?.throwIfAborted();
@@ -75,50 +74,6 @@ export async function validatePools(options: AssetOptions): Promise<PoolValidati
     ...results.flatMap((result) => result.findings),
   ];
   return { groups: results.map(({ report }) => report), findings: toPoolFindings(findings) };
-}
-
-interface PoolUnderCheck {
-  group: ResolvedGroup;
-  pool: WarmPool;
-  architecture: Architecture;
-  machines?: Machines;
-}
-
-function assessPool(subject: PoolUnderCheck, images: CheckedImage[]): { report: PoolReport; findings: Finding[] } {
-  const { group, pool, architecture, machines } = subject;
-  const sizes = sumLayerSizes(images.flatMap(({ layers = [] }) => layers));
-  const { disk, findings: onDisk } = checkDisk(group, sizes, getHibernationBytes(group, machines));
-  const { warming, findings: onTime } = checkWarming(group, pool, sizes);
-  const report: PoolReport = {
-    name: group.name,
-    architecture,
-    architectureFrom: machines ? 'ec2' : 'machineType',
-    images: images.map(({ download, layers }) => {
-      const imageSizes = layers && sumLayerSizes(layers);
-      return { download, compressedBytes: imageSizes?.compressed, estimatedUnpackedBytes: imageSizes?.unpacked };
-    }),
-    disk,
-    warming,
-  };
-  return {
-    report,
-    findings: [...images.flatMap(({ problem }) => problem?.finding ?? []), ...onDisk, ...onTime, ...checkHook(subject)],
-  };
-}
-
-function checkHook({ group, pool }: PoolUnderCheck): Finding[] {
-  if (pool.enableLifecycleHook || [...pool.additionalImages, ...pool.artifacts, ...pool.warmUp].length === 0) return [];
-  const message = `without the hook, AWS does not wait for an instance of ${group.name} to pull its images; set this to true`;
-  return [fieldNotice(group.manifest, 'warmPool.enableLifecycleHook', message)];
-}
-
-async function lookUpPoolMachines(
-  manifests: ResolvedManifests,
-  state: ClusterState,
-  options: AssetOptions,
-): Promise<Machines> {
-  const { machineImages } = await state.read();
-  return lookUpMachines(manifests, awsClients(manifests.cluster.region, createWaitContext(options)), machineImages);
 }
 
 /** Errors come first. A finding that several groups share is listed once. */

@@ -1,16 +1,13 @@
 import { fieldError, type Finding, fieldNotice } from '../../api/finding.js';
 import { PULL_DEADLINE_MINUTES } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
-import type { Volume } from '../../api/settings/volumes.js';
 import type { WarmPool } from '../../api/settings/warm-pool.js';
-import { formatSeconds, MIB } from '../../api/values/units.js';
-import type { ImageSizes } from './disk.js';
-import { findImageVolume } from './image-volume.js';
+import { formatSeconds } from '../../api/values/units.js';
+import type { Bandwidth } from '../../aws/compute/machine-type.js';
+import { adviseThroughput, type DiskLoad, estimateTransfer, findSlowest, type TransferEstimate } from './throughput.js';
 
-export interface WarmingEstimate {
-  /** The time that the volume takes to write every layer, compressed and unpacked. All else only adds to it. */
-  estimatedSeconds: number;
-  throughputMiBPerSecond: number;
+/** The time to write the artifacts and every layer, compressed and unpacked. All else only adds to it. */
+export interface WarmingEstimate extends TransferEstimate {
   /** After this long, the instance is abandoned. Absent without the hook. */
   limitSeconds?: number;
 }
@@ -23,39 +20,32 @@ const PULL_LIMIT_SECONDS = PULL_DEADLINE_MINUTES * 60;
 /** Booting, downloading and decompressing are not in the estimate, so this share of the limit is already close. */
 const WARNING_SHARE = 0.5;
 
+/** `leastBytes` is certain, where `bytes` is an estimate. */
 export function checkWarming(
   group: ResolvedGroup,
   pool: WarmPool,
-  sizes: ImageSizes,
+  writes: (DiskLoad & { leastBytes: number })[],
+  bandwidth: Bandwidth,
 ): { warming?: WarmingEstimate; findings: Finding[] } {
-  const volume = findImageVolume(group);
-  if (!volume) return { findings: [] };
-  const throughputMiBPerSecond = getVolumeThroughput(volume);
-  const estimateSeconds = (unpacked: number): number =>
-    Math.ceil((sizes.compressed + unpacked) / MIB / throughputMiBPerSecond);
-  const estimate = { estimatedSeconds: estimateSeconds(sizes.unpacked), throughputMiBPerSecond };
+  const slowest = findSlowest(writes, bandwidth);
+  if (!slowest) return { findings: [] };
+  const { volume, leastBytes, estimatedSeconds, throughputMiBPerSecond } = slowest;
+  const estimate = { estimatedSeconds, throughputMiBPerSecond };
   if (!pool.enableLifecycleHook) return { warming: estimate, findings: [] };
 
   const limitSeconds = Math.min(pool.lifecycleHookTimeout * HOOK_TIMEOUTS, PULL_LIMIT_SECONDS);
   const warming = { ...estimate, limitSeconds };
-  if (estimate.estimatedSeconds <= limitSeconds * WARNING_SHARE) return { warming, findings: [] };
+  if (estimatedSeconds <= limitSeconds * WARNING_SHARE) return { warming, findings: [] };
 
-  const report = estimateSeconds(sizes.leastUnpacked) > limitSeconds ? fieldError : fieldNotice;
+  const report =
+    estimateTransfer(volume, leastBytes, bandwidth).estimatedSeconds > limitSeconds ? fieldError : fieldNotice;
   const facts =
-    `writing the images at ${throughputMiBPerSecond} MiB/s takes an estimated ${formatSeconds(estimate.estimatedSeconds)}, ` +
+    `writing the content at ${throughputMiBPerSecond} MiB/s takes an estimated ${formatSeconds(estimatedSeconds)}, ` +
     `and an instance is abandoned after ${formatSeconds(limitSeconds)}`;
   if (limitSeconds < PULL_LIMIT_SECONDS) {
     const message = `${facts} (${HOOK_TIMEOUTS} timeouts); raise this to ${PULL_LIMIT_SECONDS / HOOK_TIMEOUTS} or more`;
     return { warming, findings: [report(group.manifest, 'warmPool.lifecycleHookTimeout', message)] };
   }
-  const [field, advice] =
-    volume.type === 'gp3' ? [volume.fields.throughput, 'raise this'] : [volume.fields.type, 'use gp3'];
-  return { warming, findings: [report(group.manifest, field, `${facts}; ${advice}, or pull less`)] };
-}
-
-/** In MiB/s. Only gp3 states it; that of the other types follows from their size or IOPS. */
-function getVolumeThroughput({ type, size, iops = 0, throughput }: Volume): number {
-  if (throughput !== undefined) return throughput;
-  if (type === 'gp2') return size <= 170 ? 128 : 250;
-  return type === 'standard' ? 40 : Math.min(iops / 4, 1000);
+  const { field, advice } = adviseThroughput(slowest, bandwidth);
+  return { warming, findings: [report(group.manifest, field, `${facts}; ${advice}`)] };
 }
