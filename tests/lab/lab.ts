@@ -16,6 +16,7 @@ import { buildImage } from './machine/image.js';
 import { startMetadata } from './machine/metadata.js';
 import { until } from './until.js';
 import { startDns } from './web/dns.js';
+import { HuggingFaceHub } from './web/hugging-face.js';
 import { Mirror } from './web/mirror.js';
 import { Registry } from './web/registry.js';
 import { startSites } from './web/sites.js';
@@ -48,6 +49,7 @@ export async function startLab({ name = 'lab', region = 'us-east-1', boots = () 
     metadata: metadata.traffic,
     dnsQueries: dns.queries,
     mirror: new Mirror(sites, reporting),
+    huggingFace: new HuggingFaceHub(sites, reporting),
     aws: operatorClients(region),
 
     /** The registry with this host name, started when first asked for. */

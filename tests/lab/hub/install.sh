@@ -3,7 +3,7 @@
 set -euo pipefail
 cache=$1
 
-parts=(rootfs moto kubernetes kubernetes_previous nodejs tools bookworm trixie sid)
+parts=(rootfs moto kubernetes kubernetes_previous nodejs tools hub_client bookworm trixie sid)
 rootfs=(debian_root bookworm systemd systemd-sysv dbus ca-certificates curl e2fsprogs iproute2 iptables nftables
   conntrack ethtool kmod procps xz-utils)
 moto=(conda 'moto=5.1' flask flask-cors)
@@ -11,6 +11,7 @@ kubernetes=(conda kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-cli
 kubernetes_previous=(conda kubernetes-server=1.33.4 kubernetes-node=1.33.4 kubernetes-client=1.33.4)
 nodejs=(conda 'nodejs=24')
 tools=(conda crane 'kubernetes-helm=3' coredns)
+hub_client=(conda huggingface_hub)
 bookworm=(debian_packages bookworm runc containernetworking-plugins docker-registry busybox-static catatonit)
 trixie=(debian_packages trixie containerd etcd-server etcd-client)
 sid=(debian_packages sid containerd)
