@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ADDONS_KEY } from '../src/api/formats/addon-status.js';
 import { ETCD_KEYS } from '../src/api/formats/etcd-store.js';
+import { HUB_TOKEN_KEY, listingKey } from '../src/api/names.js';
 import { AUTHORITIES_KEY, DOCKER_SECRET_KEY, DRAIN_KEYS, POOL_FOLDERS, poolKey, reportKey } from '../src/api/names.js';
 import { callsFrom } from './instance-calls.js';
 import { allows } from './lab/iam/policy.js';
@@ -12,13 +13,17 @@ const NAME = 'test.example.com';
 const BASE = `s3://state/${NAME}`;
 const USER_ID = 'AROAEXAMPLE:i-0123456789abcdef0';
 const ECR = '444455556666.dkr.ecr.eu-west-1.amazonaws.com';
+const ARTIFACTS = [
+  { source: 's3://models/chat/', path: '/models/chat' },
+  { source: 'hf://org/model', path: '/models/hub' },
+];
 const chart = (name) => ({ name, url: `s3://charts/team/${name}-1.0.0.tgz`, sha256: 'a'.repeat(64) });
 const charts = (count) => Array.from({ length: count }, (_, index) => chart(`chart-${index}`));
 
 /** With all that adds to a role's policy. */
-function everything(count, { name = NAME, spec = {}, facts = {} } = {}) {
+function everything(count, { name = NAME, spec = {}, facts = {}, artifacts = ARTIFACTS } = {}) {
   const groups = Object.entries(manyGroups(count, { subnets: ['a'] })).map(([team, own]) =>
-    group({ ...own, warmPool: { ...own.warmPool, additionalImages: [`${ECR}/${team}/model:1`] } }, team),
+    group({ ...own, warmPool: { ...own.warmPool, additionalImages: [`${ECR}/${team}/model:1`], artifacts } }, team),
   );
   const all = {
     networking: { kubenet: {} },
@@ -30,6 +35,7 @@ function everything(count, { name = NAME, spec = {}, facts = {} } = {}) {
   };
   return planManifests([cluster(all, name), controlPlane(), ...groups], undefined, {
     secretRegistries: ['a.io'],
+    hasHubToken: true,
     ...facts,
   });
 }
@@ -79,6 +85,7 @@ function listRequiredCalls(plan) {
     nodes: {
       ...agent,
       's3:GetObject in content/optional-object': pool('content', 'workloads'),
+      's3:GetObject in fetch/child': [...own(listingKey('0'), HUB_TOKEN_KEY), object('s3://models/chat/a/b')],
       's3:GetObject in transfer/download': downloads('team-1', 'team-1'),
       's3:ListBucket in content/optional-object': listing(poolKey('content', 'a'), poolKey('workloads', 'a')),
     },
@@ -132,6 +139,9 @@ function listRequiredCalls(plan) {
 const allowedTo = (plan, role) => (action, need) =>
   allows([{ Version: '2012-10-17', Statement: plan.statements(role) }], { action, ...need });
 
+/** Both agents have the code, but the control plane has no pool. */
+const POOLS_ONLY = 's3:GetObject in fetch/child';
+
 const PROGRAMS = {
   nodes: ['src/nodeup/kubeadm/worker/main.ts'],
   masters: ['src/nodeup/kubeadm/control-plane/main.ts', 'src/controller/main.ts'],
@@ -144,7 +154,8 @@ describe.each([
   test.each(['nodes', 'masters'])('the role of the %s allows every call that their programs make', (role) => {
     const needs = listRequiredCalls(plan)[role];
     // A new call needs its resources above, and then its permission in the model.
-    expect(Object.keys(needs).sort()).toEqual(callsFrom(...PROGRAMS[role]));
+    const calls = callsFrom(...PROGRAMS[role]).filter((call) => role === 'nodes' || call !== POOLS_ONLY);
+    expect(Object.keys(needs).sort()).toEqual(calls);
     const isAllowed = allowedTo(plan, role);
     for (const [call, each] of Object.entries(needs)) {
       expect(each, call).not.toEqual([]);
@@ -180,7 +191,7 @@ describe.each([
 test.each([16, 65])("with %i groups, ten charts and the longest names, each policy fits IAM's limit", (count) => {
   const name = `${'c'.repeat(60)}.${'d'.repeat(39)}`;
   const facts = { configBase: `s3://${'b'.repeat(63)}/${name}` };
-  const sizes = everything(count, { name, spec: { helmCharts: charts(10) }, facts })
+  const sizes = everything(count, { name, spec: { helmCharts: charts(10) }, facts, artifacts: [] })
     .changes.filter(({ kind }) => kind === 'IAMRolePolicy')
     .map(({ fields }) => fields.PolicyDocument.replaceAll(/\s/g, '').length);
   expect(sizes).toHaveLength(2);

@@ -9,6 +9,8 @@ Object.assign(process.env, {
   AWS_ACCESS_KEY_ID: 'testing',
   AWS_SECRET_ACCESS_KEY: 'testing',
   AWS_EC2_METADATA_DISABLED: 'true',
+  // The agent's own client does not heed the line above.
+  AWS_EC2_METADATA_SERVICE_ENDPOINT: 'http://127.0.0.1:1',
   AWS_ENDPOINT_URL: 'http://127.0.0.1:1',
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
   HF_ENDPOINT: 'http://127.0.0.1:1',

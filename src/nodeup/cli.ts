@@ -6,21 +6,26 @@ import { parseNodeConfig } from '../api/formats/node-config-text.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { journal as log } from '../clients/journal.js';
 import { runAgent } from './agent.js';
+import { FETCH_FLAG, type FetchRequest } from './artifacts/fetch/protocol.js';
 import { READ_AHEAD_FLAG } from './artifacts/read-ahead.js';
 import { assembleAgent, type RoleFactory } from './assemble.js';
 import { mirrorLogin } from './images/mirror-logins.js';
 import { instanceLogin } from './images/registry-logins.js';
 import { answerKubelet, CREDENTIALS_FLAG } from './images/credential-provider.js';
 
-/** systemd runs the program as the agent. kubelet runs it, with a flag, for a registry's credentials. */
+const FLAGS = [CREDENTIALS_FLAG, FETCH_FLAG, READ_AHEAD_FLAG];
+
+/** systemd runs the program as the agent. With a flag, kubelet runs it for a login, and the agent for an artifact. */
 export async function runCli(role: RoleFactory): Promise<void> {
   // One signal serves many pulls and downloads at once.
   setMaxListeners(0);
   // The bootstrap script sets this for the agent alone. It would slow down the programs that the agent runs.
   delete process.env.MALLOC_MMAP_THRESHOLD_;
-  const [nodejs, bundle, configPath, flag] = process.argv;
+  const [nodejs, bundle, configPath, flag, argument = ''] = process.argv;
   try {
-    if (!nodejs || !bundle || !configPath) throw new Error(`Usage: node agent.mjs NODE_CONFIG [${CREDENTIALS_FLAG}]`);
+    // A mistyped flag must not start a second agent.
+    if (!nodejs || !bundle || !configPath || (flag !== undefined && !FLAGS.includes(flag)))
+      throw new Error(`Usage: node agent.mjs NODE_CONFIG [${FLAGS.join(' | ')}]`);
     const config = parseNodeConfig(await readFile(configPath, 'utf8'));
     // Its clients read this, and the programs that it runs: apt, dnf, and kubeadm, which hands it to the static pods.
     Object.assign(process.env, proxyEnvironment(config.egressProxy));
@@ -34,13 +39,17 @@ export async function runCli(role: RoleFactory): Promise<void> {
     } else if (flag === READ_AHEAD_FLAG) {
       const { runReadAhead } = await import('./artifacts/page-cache.js');
       await runReadAhead(process.argv.slice(4));
+    } else if (flag === FETCH_FLAG) {
+      const { runFetch } = await import('./artifacts/fetch/child.js');
+      const outcome = await runFetch(config, JSON.parse(argument) as FetchRequest, signal);
+      process.stdout.write(JSON.stringify(outcome), () => process.exit(0));
     } else {
       log.info(`Starting for the group ${config.instanceGroup} of ${config.ClusterName}`);
       await runAgent(await assembleAgent(config, [nodejs, bundle, configPath], role, signal));
     }
   } catch (error) {
-    // kubelet logs what its credential provider writes to stderr.
-    if (flag === CREDENTIALS_FLAG) process.stderr.write(errorMessage(error));
+    // With a flag, stdout is for the answer, and stderr is logged.
+    if (flag) process.stderr.write(errorMessage(error));
     else log.error(errorMessage(error));
     process.exit(1);
   }

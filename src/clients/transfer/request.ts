@@ -80,11 +80,12 @@ export async function requireSuccess(response: TransferResponse): Promise<Transf
 export async function readResponseError(response: TransferResponse): Promise<TransferError> {
   const { url, status, message } = response;
   const body = await readBody(response, MAX_ERROR_BYTES).catch(() => '');
-  const [, explanation] = /"(?:message|details)"\s*:\s*"((?:[^"\\]|\\.){1,300})/.exec(body.toString()) ?? [];
+  const explanation = findExplanation(body.toString()) ?? message.headers['x-error-message']?.toString();
   const text = `${url.host} answered HTTP ${status}${explanation ? `: ${explanation}` : ''}`;
   const busy = status === 408 || status === 429 || status >= 500;
   if (!busy) return new TransferError(REASONS[status] ?? 'invalid', text);
-  return new TransferError('unreachable', text, Number(message.headers['retry-after']) * 1000 || 0);
+  const [, seconds = message.headers['retry-after']] = /\bt=(\d+)/.exec(String(message.headers.ratelimit)) ?? [];
+  return new TransferError('unreachable', text, Number(seconds) * 1000 || 0);
 }
 
 export async function* streamBody({ url, message }: TransferResponse): AsyncGenerator<Buffer> {
@@ -110,6 +111,12 @@ export async function readBody(response: TransferResponse, maxBytes: number): Pr
 export function discard({ message }: TransferResponse): void {
   if (message.complete) message.resume();
   else message.destroy();
+}
+
+/** From a registry's JSON, or S3's XML. */
+function findExplanation(body: string): string | undefined {
+  const [, code, text = ''] = /<Code>(\w+)<\/Code>\s*<Message>([^<]{0,500})/.exec(body) ?? [];
+  return code ? `${code}: ${text}` : /"(?:message|details)"\s*:\s*"((?:[^"\\]|\\.){1,300})/.exec(body)?.[1];
 }
 
 function isRead({ method }: TransferRequest): boolean {

@@ -9,29 +9,46 @@ export interface ExpectedContent {
   size?: number;
 }
 
-/** A download that carries on where it broke off. `open` sends the request with these headers, and does not retry. */
+/** Without its `end`. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
+/**
+ * A download that carries on where it broke off. `open` sends the request with these headers, and does not retry. With
+ * a `range`, or the `size` of the whole, it gives exactly those bytes.
+ */
 export async function* streamWithResume(
   waits: WaitContext,
   open: (headers: Record<string, string>) => Promise<TransferResponse>,
+  { range, size }: { range?: ByteRange; size?: number } = {},
 ): AsyncGenerator<Buffer> {
-  let delivered = 0;
+  const end = range?.end ?? size ?? Infinity;
+  let delivered = range?.start ?? 0;
   let failures = 0;
   let policy = transferRetryPolicy(waits);
   for (;;) {
     try {
-      const response = await open(delivered > 0 ? { range: `bytes=${delivered}-` } : {});
+      const response = await open(
+        range || delivered > 0 ? { range: `bytes=${delivered}-${range ? end - 1 : ''}` } : {},
+      );
       let position = getRangeStart(response, delivered);
       for await (const chunk of streamBody(response)) {
-        const fresh = chunk.subarray(delivered - position);
+        const fresh = chunk.subarray(delivered - position, end - position);
         position += chunk.length;
-        if (fresh.length === 0) continue;
-        delivered = position;
-        failures = 0;
-        policy = transferRetryPolicy(waits);
-        yield fresh;
+        if (fresh.length > 0) {
+          delivered += fresh.length;
+          failures = 0;
+          policy = transferRetryPolicy(waits);
+          yield fresh;
+        }
+        if (position > end) return;
       }
-      return;
+      if (end === Infinity || delivered === end) return;
+      throw new TransferError('unreachable', `${response.url.host} sent less than it was asked for`, 0);
     } catch (error) {
+      if (delivered === end && end > 0) return;
       await sleep(waits, policy(error, ++failures));
     }
   }

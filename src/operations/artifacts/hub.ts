@@ -3,7 +3,7 @@ import { KwarmError } from '../../api/errors.js';
 import { tryParseJson } from '../../api/values/json.js';
 import { isMapping } from '../../api/values/mapping.js';
 import { withoutTrailingSlash } from '../../api/values/mirror.js';
-import { SECOND, type WaitContext } from '../../clients/clock.js';
+import type { WaitContext } from '../../clients/clock.js';
 import { retryTransfer, TransferError } from '../../clients/transfer/error.js';
 import { discard, isLoopback, readBody, readResponseError } from '../../clients/transfer/request.js';
 import { resolveSecureUrl, send, type TransferResponse } from '../../clients/transfer/request.js';
@@ -84,10 +84,7 @@ export class HubRepository {
   }
 
   private explain(error: TransferError, headers: IncomingHttpHeaders): Error {
-    if (error.retryAfterMs !== undefined) {
-      const [, resetSeconds = 0] = /\bt=(\d+)/.exec(String(headers.ratelimit)) ?? [];
-      return new TransferError(error.reason, error.message, Number(resetSeconds) * SECOND || error.retryAfterMs);
-    }
+    if (error.retryAfterMs !== undefined) return error;
     const code = headers['x-error-code'];
     const advice = this.access.hubToken
       ? "check that the cluster's huggingface secret is a valid token that may read it"
