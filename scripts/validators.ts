@@ -13,6 +13,7 @@ import { LockRecord } from '../src/api/formats/lock-record.js';
 import { NodeConfig } from '../src/api/formats/node-config.js';
 import { RefreshRecord } from '../src/api/formats/refresh-record.js';
 import { Revision } from '../src/api/formats/revision.js';
+import { SpareNodeReport } from '../src/api/formats/spare-nodes.js';
 import { StateCopy } from '../src/api/formats/state-copy.js';
 import { PublishedContent, WorkloadContent } from '../src/api/formats/warm-content.js';
 import { Cluster } from '../src/api/schema/cluster.js';
@@ -36,6 +37,7 @@ const schemas: Record<string, object> = {
   validatePublishedContent: PublishedContent,
   validateRefreshRecord: RefreshRecord,
   validateRevision: Revision,
+  validateSpareNodeReport: SpareNodeReport,
   validateSSHCredential: SSHCredential,
   validateStateCopy: StateCopy,
   validateWorkloadContent: WorkloadContent,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ADDONS_KEY } from '../src/api/formats/addon-status.js';
 import { ETCD_KEYS } from '../src/api/formats/etcd-store.js';
-import { HUB_TOKEN_KEY, listingKey } from '../src/api/names.js';
+import { HUB_TOKEN_KEY, listingKey, SPARE_REPORT_KEY } from '../src/api/names.js';
 import { AUTHORITIES_KEY, DOCKER_SECRET_KEY, DRAIN_KEYS, POOL_FOLDERS, poolKey, reportKey } from '../src/api/names.js';
 import { callsFrom } from './instance-calls.js';
 import { allows } from './lab/iam/policy.js';
@@ -110,9 +110,10 @@ function listRequiredCalls(plan) {
       'ec2:TerminateInstances': [instance('team-1')],
       's3:AbortMultipartUpload in control-plane/etcd-store': own(snapshot),
       's3:DeleteObject in control-plane/etcd-store': own(snapshot),
+      's3:DeleteObject in spare-nodes/loop': own(SPARE_REPORT_KEY),
       's3:DeleteObject in workloads/document': pool('workloads'),
       's3:GetObject in addons/published': own(ADDONS_KEY),
-      's3:GetObject in content/optional-object': pool('content', 'workloads', 'refreshes'),
+      's3:GetObject in content/optional-object': [...pool('content', 'workloads', 'refreshes'), ...own(SPARE_REPORT_KEY)],
       's3:GetObject in content/reports': own(reportKey('latest', 'AROA:i-1'), reportKey('abandoned', 'AROA:i-1')),
       's3:GetObject in control-plane/bring-up': own(AUTHORITIES_KEY),
       's3:GetObject in control-plane/etcd-store': own(snapshot, ETCD_KEYS.restore),
@@ -131,6 +132,7 @@ function listRequiredCalls(plan) {
       's3:PutObject in control-plane/etcd-store': own(snapshot, ETCD_KEYS.restore, ...records),
       's3:PutObject in controller/drain-requests': own(DRAIN_KEYS.request, DRAIN_KEYS.answer),
       's3:PutObject in refresh/record': pool('refreshes'),
+      's3:PutObject in spare-nodes/loop': own(SPARE_REPORT_KEY),
       's3:PutObject in workloads/document': pool('workloads'),
     },
   };

@@ -38,6 +38,9 @@ export function cloudControllerTag(clusterId: string): string {
   return `kubernetes.io/cluster/${clusterId}`;
 }
 
+/** kubelet runs a pod for each manifest in this folder. */
+export const STATIC_PODS_FOLDER = '/etc/kubernetes/manifests';
+
 /** Where the load balancers listen, and where a control-plane instance does. */
 export const PORTS = { apiFront: 443, apiServer: 6443, join: 3988 } as const;
 
@@ -95,6 +98,12 @@ export function parsePoolKey(folder: keyof typeof POOL_FOLDERS, key: string): st
   const group = /([^/]+)\.\w+$/.exec(key)?.[1];
   return group && poolKey(folder, group) === key ? group : undefined;
 }
+
+/** Where the controller reports on all groups' spare nodes under `configBase`. */
+export const SPARE_REPORT_KEY = `${POOLS_FOLDER}/spare-nodes.json`;
+
+/** The priority of the pods that hold spare nodes: the lowest for which the autoscaler, by default, adds a node. */
+export const PLACEHOLDER_PRIORITY = -10;
 
 export const LISTINGS_FOLDER = `${POOLS_FOLDER}/artifacts`;
 

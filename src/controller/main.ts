@@ -32,6 +32,8 @@ import { preferWarmGroups } from './priorities/warm-first.js';
 import { PublishedPools } from './published-pools.js';
 import { clearRestoredMarks, readLastRestore } from './restored-marks.js';
 import { createPodRoutesLoop } from './routes.js';
+import { createSpareNodeLoop } from './spare-nodes/loop.js';
+import { createRequeueLoop } from './spare-nodes/requeue.js';
 import { createTemplateVersionReader } from './template-versions.js';
 import { createGracefulShutdownLoop } from './terminations/graceful-shutdown.js';
 import { createHookPollerLoop } from './terminations/hook-poller.js';
@@ -101,6 +103,7 @@ async function runController(config: NodeConfig, signal: AbortSignal): Promise<v
     if (network.plugin === 'kubenet')
       loops.push(createPodRoutesLoop({ clusterId, podCIDR: network.podCIDR, ec2, kube, log }));
     const pools = new PublishedPools({ configBase, clock, log });
+    loops.push(createSpareNodeLoop({ kube, configBase, pools, clock, log }), createRequeueLoop(context));
     return Promise.all([
       pools.follow(leaderSignal),
       publishWorkloadImages({ configBase, kube, pools, readPullHistory, clock, log }, leaderSignal),

@@ -15,6 +15,8 @@ export interface NodeLoop {
   sync(signal: AbortSignal, states: ReadonlyMap<string, string>): Promise<void>;
   /** The milliseconds until the next run, if nothing changes. Default: a minute. */
   interval?(): number | undefined;
+  /** Follows whatever else `sync` depends on, until the signal aborts. `wake` makes `sync` run. */
+  watch?(wake: () => void, signal: AbortSignal): Promise<void>;
 }
 
 interface LoopState {
@@ -67,5 +69,6 @@ export async function runNodeLoops(loops: NodeLoop[], kube: Kube, log: Log, sign
     }
   }
 
-  await Promise.all([watch(), ...runs.map(repeat)]);
+  const ownWatches = runs.flatMap((run) => run.loop.watch?.(() => run.change.abort(), signal) ?? []);
+  await Promise.all([watch(), ...ownWatches, ...runs.map(repeat)]);
 }

@@ -16,6 +16,7 @@ import {
   VOLUME_ATTACHMENTS,
 } from './objects.js';
 import { AUTOSCALER_TAINT } from './schedulable.js';
+import { isPlaceholder } from './spare-nodes.js';
 
 export interface DrainOptions {
   /** Milliseconds. */
@@ -148,6 +149,8 @@ function rejectUnmanagedPods({ name }: NodeHandle, pods: Pod[], { deleteUnmanage
 
 export function mustLeave(pod: Pod): boolean {
   if (pod.metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined) return false;
+  // The controller deletes it once the node is cordoned.
+  if (isPlaceholder(pod)) return false;
   return findControllerKind(pod) !== 'DaemonSet' || isFinished(pod);
 }
 

@@ -2,6 +2,7 @@ import type { WorkloadSelector } from '../api/settings/warm-pool.js';
 import type { Workload } from '../pool/workload-content.js';
 import type { Path } from './client.js';
 import type { Metadata } from './objects.js';
+import { isPlaceholder } from './spare-nodes.js';
 
 /** Where the workloads of `imagesFrom` are, and which images they name. No I/O. */
 
@@ -46,9 +47,9 @@ export function resolveWorkloadLists({ namespace, matchLabels }: WorkloadSelecto
   }));
 }
 
-/** Undefined for a workload that is being deleted. */
+/** Undefined for a workload that is being deleted, and for the placeholders of spare nodes. */
 export function summarizeWorkload(kind: string, { metadata, spec }: WorkloadObject): Workload | undefined {
-  if (metadata.deletionTimestamp) return undefined;
+  if (metadata.deletionTimestamp || isPlaceholder({ metadata })) return undefined;
   const template = spec?.template ?? spec?.jobTemplate?.spec?.template;
   const { initContainers = [], containers = [], volumes = [] } = template?.spec ?? {};
   const mounts = volumes.map(({ image }) => ({ image: image?.reference, imagePullPolicy: image?.pullPolicy }));

@@ -30,6 +30,8 @@ export interface WarmPoolStatus {
   outdated: number;
   stale: number;
   warming: number;
+  /** Present for a pool with `spareNodes`. A ready one is idle, and can take a pod now. */
+  spareNodes?: { wanted: number; ready: number };
   /** What is wrong now. It is meant for people, and may quote an instance, so escape it for where it is shown. */
   lastError: string | null;
 }

@@ -82,6 +82,7 @@ test('a version without the identity tag, as 0.1.0 wrote them, is stale', async 
 test.each([
   ['an earlier controller under imagesFrom', '0', { imagesFrom: [{ namespace: 'a' }] }, 1],
   ['an earlier controller under refresh: Automatic', '0', { refresh: 'Automatic' }, 1],
+  ['an earlier controller under spareNodes', '0', { spareNodes: 1 }, 1],
   ['an earlier controller that no pool needs', '0', {}, 0],
   ["this kwarm's controller", 'c', { imagesFrom: [{ namespace: 'a' }] }, 0],
 ])('with %s, a plan asks for a roll only where one is needed', async (_, letter, warmPool, count) => {
@@ -90,6 +91,6 @@ test.each([
   const Instances = [{ LaunchTemplate: { LaunchTemplateId: 'lt-1', Version: '1' } }];
   const Tags = [...OWNED, { Key: 'kwarm/role', Value: 'control-plane' }];
   autoScaling.resolves({ AutoScalingGroups: [{ AutoScalingGroupName: 'control', Tags, Instances }] });
-  const notices = await oldControllerNotices(buildModelContext(manifests({}, { warmPool })), cloud);
+  const notices = await oldControllerNotices(buildModelContext(manifests({ clusterAutoscaler: { enabled: true } }, { warmPool })), cloud);
   expect(notices).toEqual(Array(count).fill(expect.stringMatching(/\(nodes\).*rolling-update cluster/)));
 });

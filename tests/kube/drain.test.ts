@@ -61,6 +61,14 @@ function nodeWith(pods, { ready = 'True', guarded = [], spec = {}, conditions = 
 const trueConditions = ({ node }) =>
   node.status.conditions.filter(({ status }) => status === 'True').map(({ type }) => type);
 
+test("a drain neither evicts a spare node's placeholder nor waits for it", async () => {
+  const placeholder = pod('placeholder', 'ReplicaSet');
+  Object.assign(placeholder.metadata, { namespace: 'kube-system', labels: { 'kwarm/spare-of': 'gpu' } });
+  const world = nodeWith([placeholder], { guarded: ['placeholder'] });
+  await world.drain();
+  expect(trueConditions(world)).toContain('Drained');
+});
+
 test('running DaemonSet pods and static pods stay, and all others are evicted', async () => {
   const world = nodeWith([
     pod('app', 'ReplicaSet'),

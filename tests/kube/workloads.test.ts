@@ -39,3 +39,8 @@ test('the server selects by label, whatever the order of the labels', () => {
     `/apis/batch/v1/namespaces/serving/cronjobs${query}`,
   ]);
 });
+
+test("the Deployment of a group's placeholders is no workload", () => {
+  const own = { name: 'kwarm-spare-gpu', namespace: 'kube-system', labels: { 'kwarm/spare-of': 'gpu' } };
+  expect(summarizeWorkload('Deployment', { metadata: own, spec: { template } })).toBeUndefined();
+});

@@ -10,6 +10,7 @@ import { checkKubelet } from './kubelet.js';
 import { checkLabels } from './labels.js';
 import { checkImageName } from './machine-image.js';
 import { checkPurchasing } from './purchasing.js';
+import { checkSpareNodes } from './spare-nodes.js';
 import { checkVolumes } from './volumes.js';
 import { checkWarmPool } from './warm-pool.js';
 
@@ -25,6 +26,7 @@ export function* checkGroup(cluster: Cluster, group: InstanceGroup): Generator<F
   yield* checkLabels(group);
   yield* checkKubelet(cluster, group);
   yield* checkWarmPool(cluster, group);
+  yield* checkSpareNodes(cluster, group);
 }
 
 export function* checkGroupNames(groups: InstanceGroup[]): Generator<Finding> {

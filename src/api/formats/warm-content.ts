@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { SpareNodes } from './spare-nodes.js';
 
 /** What a group's instances should hold now. Any release's agent may read these, and ignores what it does not know. */
 
@@ -53,6 +54,7 @@ export const PublishedContent = Type.Object({
   keepPrevious: Type.Integer(),
   refresh: Type.Union([Type.Literal('Manual'), Type.Literal('Automatic')]),
   refreshSurge: Type.Union([Type.Integer(), Type.String()]),
+  spareNodes: Type.Optional(SpareNodes),
 });
 
 /** The part that `imagesFrom` adds. Only the controller writes it. */

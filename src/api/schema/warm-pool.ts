@@ -39,6 +39,10 @@ const fields = section(
       surge,
       'How many replacements warm at once: a number, or a percentage of the pool, which rounds up. Default `100%`.',
     ),
+    spareNodes: optional(
+      integer(0),
+      'How many nodes stay joined and idle in front of the pool. It needs `clusterAutoscaler.enabled`. Default 0.',
+    ),
     poolState: optional(choice(['Stopped', 'Running', 'Hibernated']), 'How warm instances wait. Default `Stopped`.'),
     reuseOnScaleIn: optional(flag, 'At a scale-in, drain the instance and return it to the pool. Default false.'),
     pinDigests: optional(

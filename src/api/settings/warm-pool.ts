@@ -20,6 +20,7 @@ export interface WarmPool {
   keepPrevious: number;
   refresh: 'Manual' | 'Automatic';
   refreshSurge: number | string;
+  spareNodes: number;
   pinDigests: boolean;
   reuseOnScaleIn: boolean;
   poolState: 'Stopped' | 'Running' | 'Hibernated';
@@ -36,6 +37,7 @@ export function resolveWarmPool(cluster: Cluster, group: InstanceGroup): WarmPoo
     enableLifecycleHook: true,
     lifecycleHookTimeout: 600,
     poolState: 'Stopped',
+    spareNodes: 0,
     pinDigests: false,
     reuseOnScaleIn: false,
     keepPrevious: 0,

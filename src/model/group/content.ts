@@ -12,6 +12,7 @@ import type { AwsTask, ModelContext } from '../context.js';
 import { findPreviousSources } from '../node-config/artifacts.js';
 import { buildPullConfig } from '../node-config/pulls.js';
 import { sortedUnlessEmpty } from '../sorted.js';
+import { buildSpareNodes } from './spare-nodes.js';
 
 /** Undefined for a group without a pool. Agents pull as soon as it is written, so it follows all that they need for that. */
 export function modelContent(
@@ -57,6 +58,7 @@ export function buildContent(context: ModelContext, group: ResolvedGroup): Publi
     keepPrevious: pool.keepPrevious,
     refresh: pool.refresh,
     refreshSurge: pool.refreshSurge,
+    spareNodes: buildSpareNodes(context, group),
   };
 }
 

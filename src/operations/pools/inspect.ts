@@ -102,7 +102,7 @@ async function readPool(
   }
 }
 
-function rethrowIfFatal({ signal }: Cloud, error: unknown): void {
+export function rethrowIfFatal({ signal }: Cloud, error: unknown): void {
   signal?.throwIfAborted();
   if (isBug(error)) throw error;
 }

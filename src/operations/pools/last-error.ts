@@ -12,6 +12,7 @@ export function describePoolErrors(
   pool: InspectedGroup,
   parked: InspectedInstance[],
   reports: Map<string, StoredReport>,
+  spareError?: string,
 ): string | null {
   const { group, survey, listingError, contentError } = pool;
   // AWS launches nothing for a full pool, so no success would ever supersede the failure of a change that was undone.
@@ -32,6 +33,7 @@ export function describePoolErrors(
     contentError,
     refreshError,
     ...distinct.map(({ subject, reason }) => `${subject}: ${reason}`),
+    spareError && `Spare nodes: ${spareError}`,
     ...(survey?.dropped ?? []).map(describeDroppedImage),
     ...(survey?.content?.fromWorkloads?.errors ?? []),
   ].filter((error) => error !== undefined);

@@ -7,6 +7,7 @@ import { readRefreshRecord } from '../../refresh/record.js';
 import type { ClusterOptions } from '../options.js';
 import { connectToInspect, type Freshness, type InspectedGroup, inspectGroups } from './inspect.js';
 import { describePoolErrors } from './last-error.js';
+import { checkSpareNodes, type SpareNodeCheck } from './spare-nodes.js';
 
 export interface WarmPoolStatus {
   group: string;
@@ -16,6 +17,7 @@ export interface WarmPoolStatus {
   outdated: number;
   stale: number;
   warming: number;
+  spareNodes?: SpareNodeCheck['counts'];
   lastError: string | null;
 }
 
@@ -42,10 +44,11 @@ export async function checkPools(connected: Cloud): Promise<PoolCheck[]> {
   if (withPool.length === 0) return [];
   const { groups, reports } = await inspectGroups(cloud, withPool);
   groups.sort((a, b) => a.name.localeCompare(b.name));
-  return readEach(groups, async (pool) => [checkPool(pool, await readStatedSize(cloud, pool), reports)]);
+  return readEach(groups, async (pool) => [await checkPool(cloud, pool, reports)]);
 }
 
-function checkPool(pool: InspectedGroup, wanted: number, reports: Map<string, StoredReport>): PoolCheck {
+async function checkPool(cloud: Cloud, pool: InspectedGroup, reports: Map<string, StoredReport>): Promise<PoolCheck> {
+  const [wanted, spare] = await Promise.all([readStatedSize(cloud, pool), checkSpareNodes(cloud, pool)]);
   const parked = pool.instances.filter(({ state, ec2 }) => state.phase === 'parked' && ec2);
   const count = (freshness: Freshness): number => parked.filter((each) => each.freshness === freshness).length;
   const status: WarmPoolStatus = {
@@ -55,7 +58,8 @@ function checkPool(pool: InspectedGroup, wanted: number, reports: Map<string, St
     outdated: count('Outdated'),
     stale: count('Stale'),
     warming: pool.instances.filter(({ state }) => state.phase === 'warming').length,
-    lastError: describePoolErrors(pool, parked, reports),
+    ...(spare && { spareNodes: spare.counts }),
+    lastError: describePoolErrors(pool, parked, reports, spare?.error),
   };
   const problem = status.ready < wanted ? describeUnreadyPool(status, pool) : undefined;
   return { status, problem, content: pool.survey?.content };

@@ -19,7 +19,7 @@ export function holding(...names) {
  * An account with these groups, by name, which it reads anew at each call. Instances are i-a0, i-a1… in the first group,
  * and i-b0… in the second. A group's content is app:1 unless it says otherwise.
  */
-export function mockPools(pools) {
+export function mockPools(pools, otherObjects = {}) {
   const mocks = mockCloud();
   const { autoScaling, ec2, s3 } = mocks;
   const names = Object.keys(pools);
@@ -38,7 +38,7 @@ export function mockPools(pools) {
         ...launchedFrom(isStale ? '1' : '2'),
       }));
   const listObjects = () =>
-    Object.assign({}, ...names.map((name) => storedObjects(name, pools[name], listInstances(name))));
+    Object.assign({}, otherObjects, ...names.map((name) => storedObjects(name, pools[name], listInstances(name))));
 
   autoScaling.on(aws.DescribeAutoScalingGroupsCommand).callsFake(() => ({
     AutoScalingGroups: names.map((name) => ({

@@ -21,6 +21,11 @@ async function previewImpact(before, after) {
 }
 
 describe('offline', () => {
+  test('spare nodes are named, and touch no instance', async () => {
+    const withSpares = (spareNodes) => pooled({ spareNodes }, {}, { clusterAutoscaler: { enabled: true } });
+    expect(await previewImpact(withSpares(0), withSpares(2))).toEqual(entry('none', 'none', 'spareNodes: 0 -> 2'));
+  });
+
   test.each([
     ['a new tag', serve(42), 'refresh', `image ${SERVE}: 41 -> 42`],
     ['a second tag', serve(41, 42), 'refresh', `image ${SERVE}: 42 added`],

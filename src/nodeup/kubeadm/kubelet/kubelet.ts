@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import type { NodeConfig } from '../../../api/formats/node-config.js';
+import { STATIC_PODS_FOLDER } from '../../../api/names.js';
 import { resolveKubeReserved } from '../../../api/settings/reserved.js';
 import type { KubeAccess } from '../../../kube/client.js';
 import { resolveContainerdPaths } from '../../containerd/config.js';
@@ -17,7 +18,7 @@ export const KUBELET_PATHS = {
   /** It holds JSON, but kubelet would take a config.json here for registry credentials. */
   config: '/var/lib/kubelet/config.yaml',
   flags: '/var/lib/kubelet/flags.env',
-  staticPods: '/etc/kubernetes/manifests',
+  staticPods: STATIC_PODS_FOLDER,
 };
 
 /**

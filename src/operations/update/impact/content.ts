@@ -24,7 +24,7 @@ export interface ContentImpact {
   reasons: string[];
 }
 
-const SETTINGS = ['imagesFrom', 'keepPrevious', 'pinDigests', 'refresh', 'refreshSurge'];
+const SETTINGS = ['imagesFrom', 'keepPrevious', 'pinDigests', 'refresh', 'refreshSurge', 'spareNodes'];
 
 /** Stands for a digest that a preview does not know, so that the name still parses. */
 const UNKNOWN_DIGEST = `sha256:${'0'.repeat(64)}`;
@@ -54,7 +54,7 @@ export function assessContent(group: GroupPlan, config: NodeConfigDiff | undefin
 
 function parseFields(resource: Fields | undefined): Fields {
   const fields = asMapping(resource && tryParseYaml(withParsableDigests(String(resource.Contents))));
-  return { pinDigests: false, ...fields };
+  return { pinDigests: false, ...fields, spareNodes: asMapping(fields.spareNodes).count ?? 0 };
 }
 
 function listImages(config: SplitNodeConfig | undefined): string[] {
