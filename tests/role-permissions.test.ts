@@ -113,7 +113,10 @@ function listRequiredCalls(plan) {
       's3:DeleteObject in spare-nodes/loop': own(SPARE_REPORT_KEY),
       's3:DeleteObject in workloads/document': pool('workloads'),
       's3:GetObject in addons/published': own(ADDONS_KEY),
-      's3:GetObject in content/optional-object': [...pool('content', 'workloads', 'refreshes'), ...own(SPARE_REPORT_KEY)],
+      's3:GetObject in content/optional-object': [
+        ...pool('content', 'workloads', 'refreshes'),
+        ...own(SPARE_REPORT_KEY),
+      ],
       's3:GetObject in content/reports': own(reportKey('latest', 'AROA:i-1'), reportKey('abandoned', 'AROA:i-1')),
       's3:GetObject in control-plane/bring-up': own(AUTHORITIES_KEY),
       's3:GetObject in control-plane/etcd-store': own(snapshot, ETCD_KEYS.restore),

@@ -91,6 +91,9 @@ test.each([
   const Instances = [{ LaunchTemplate: { LaunchTemplateId: 'lt-1', Version: '1' } }];
   const Tags = [...OWNED, { Key: 'kwarm/role', Value: 'control-plane' }];
   autoScaling.resolves({ AutoScalingGroups: [{ AutoScalingGroupName: 'control', Tags, Instances }] });
-  const notices = await oldControllerNotices(buildModelContext(manifests({ clusterAutoscaler: { enabled: true } }, { warmPool })), cloud);
+  const notices = await oldControllerNotices(
+    buildModelContext(manifests({ clusterAutoscaler: { enabled: true } }, { warmPool })),
+    cloud,
+  );
   expect(notices).toEqual(Array(count).fill(expect.stringMatching(/\(nodes\).*rolling-update cluster/)));
 });

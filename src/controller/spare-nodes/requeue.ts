@@ -5,7 +5,7 @@ import type { Log } from '../../clients/journal.js';
 import type { Kube } from '../../kube/client.js';
 import { listAndWatch } from '../../kube/list-and-watch.js';
 import { addTaint, type NodeHandle, removeTaint } from '../../kube/nodes.js';
-import { findTaint, type Pod, PODS, withFieldSelector } from '../../kube/objects.js';
+import { findTaint, type Pod } from '../../kube/objects.js';
 import type { NodeLoop } from '../node-loop.js';
 import { PLACEHOLDERS } from './sync.js';
 
@@ -15,16 +15,13 @@ interface RequeueContext {
   log: Pick<Log, 'warn'>;
 }
 
-/** The prefix keeps it out of the autoscaler's template for the group. */
-const TAINT = { key: 'status-taint.cluster-autoscaler.kubernetes.io/kwarm-requeue', effect: 'NoSchedule' };
-
-/** Before each look for a waiting pod. The scheduler may record its nomination only after the placeholder has gone. */
-const PAUSES_MS = [0, 100, 400, 2 * SECOND];
+/** It keeps no pod out. */
+const TAINT = { key: 'kwarm/requeue', effect: 'PreferNoSchedule' };
 
 /**
  * Up to Kubernetes 1.34, the scheduler leaves a pod waiting for five minutes after it has preempted one whose
- * anti-affinity kept it out. But the control plane's taint has turned that pod away too, so the scheduler tries it again
- * whenever a Node loses a taint. This loop gives a spare node one to lose.
+ * anti-affinity kept it out. Any change to a Node's taints makes it try again, so this loop makes one whenever a
+ * placeholder goes.
  */
 export function createRequeueLoop(context: RequeueContext): NodeLoop {
   const { kube, clock, log } = context;
@@ -38,7 +35,7 @@ export function createRequeueLoop(context: RequeueContext): NodeLoop {
         if (pod) nodeNames.set(placeholder, pod.spec.nodeName);
         else nodeNames.delete(placeholder);
         if (pod || !name) return;
-        requeueNominatedPods({ kube, name, signal }, clock).catch((error: unknown) => {
+        promptScheduler({ kube, name, signal }, clock).catch((error: unknown) => {
           if (!signal.aborted) log.warn(`Cannot prompt the scheduler to use ${name}: ${errorMessage(error)}`);
         });
       }
@@ -52,15 +49,11 @@ export function createRequeueLoop(context: RequeueContext): NodeLoop {
   };
 }
 
-async function requeueNominatedPods(node: NodeHandle, clock: Clock): Promise<void> {
-  const { kube, name, signal } = node;
-  const waiting = withFieldSelector(PODS, `status.nominatedNodeName=${name},spec.nodeName=`);
-  for (const pause of PAUSES_MS) {
-    await clock.sleep(pause, signal);
-    if ((await kube.list(waiting, signal)).length === 0) continue;
+async function promptScheduler(node: NodeHandle, clock: Clock): Promise<void> {
+  // The first time, the scheduler may not yet have seen that the placeholder is gone.
+  for (const pause of [0, SECOND]) {
+    await clock.sleep(pause, node.signal);
     await addTaint(node, TAINT);
     await removeTaint(node, TAINT.key);
-    // Another taint now could turn the pod away just as it is tried again.
-    await clock.sleep(SECOND, signal);
   }
 }

@@ -59,9 +59,9 @@ function running(contents) {
   const folder = {
     ...configBase,
     write: async (key, text) => {
-configBase.calls.push('write');
-configBase.texts.set(key, text);
-},
+      configBase.calls.push('write');
+      configBase.texts.set(key, text);
+    },
     removeOne: async (key) => configBase.texts.delete(key),
   };
   const loop = createSpareNodeLoop({ kube, configBase: folder, pools, clock: systemClock, log });

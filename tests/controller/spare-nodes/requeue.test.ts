@@ -5,21 +5,19 @@ import { createRequeueLoop } from '../../../src/controller/spare-nodes/requeue.j
 import { fakeTime, recordingLog, untilTestEnds } from '../../nodeup/fakes.js';
 
 const GPU = { key: 'nvidia.com/gpu', effect: 'NoSchedule' };
-const PROMPT = { key: 'status-taint.cluster-autoscaler.kubernetes.io/kwarm-requeue', effect: 'NoSchedule' };
+const PROMPT = { key: 'kwarm/requeue', effect: 'PreferNoSchedule' };
 
-/** One spare node, an API server whose watches end every second, and a scheduler that acts when a taint goes. */
-function running({ taints = [GPU], isWaiting = false } = {}) {
+/** One Node and one placeholder, behind an API server whose watches end every second. */
+function running({ taints = [GPU], placed = { nodeName: 'i-a' } } = {}) {
   const node = { metadata: { name: 'i-a' }, spec: { taints } };
-  const placeholders = [{ metadata: { name: 'placeholder' }, spec: { nodeName: 'i-a' } }];
-  const it = { node, placeholders, isWaiting, written: [], failAt: 0, log: recordingLog(), pass: fakeTime() };
+  const placeholders = [{ metadata: { name: 'placeholder' }, spec: placed }];
+  const it = { node, placeholders, written: [], failAt: 0, log: recordingLog(), pass: fakeTime() };
   const kube = {
     get: async () => structuredClone(node),
-    list: async (path) => (it.isWaiting && decodeURIComponent(path).includes('nominatedNodeName=i-a,') ? [{}] : []),
     snapshot: async (path) => ({ items: structuredClone(path.endsWith('/nodes') ? [node] : it.placeholders) }),
     async *watch() {},
     async patch(_path, { spec }) {
       if (it.written.push(spec.taints) === it.failAt) throw new Error('no luck');
-      if (spec.taints.length < node.spec.taints.length) it.isWaiting = false;
       node.spec = spec;
     },
   };
@@ -27,39 +25,31 @@ function running({ taints = [GPU], isWaiting = false } = {}) {
   return it;
 }
 
-async function preempt(it) {
+async function removePlaceholder(it) {
   await it.pass(0.5);
   it.placeholders = [];
   await it.pass(0.55);
 }
 
-test('a node whose placeholder is preempted gains a taint and loses it, once', async () => {
-  const it = running({ isWaiting: true });
-  await preempt(it);
-  expect(it.isWaiting).toBe(false);
-  await it.pass(120);
+test("when a placeholder goes, its node's taints change at once, and once more a little later", async () => {
+  const it = running();
+  await removePlaceholder(it);
   expect(it.written).toEqual([[GPU, PROMPT], [GPU]]);
+  await it.pass(120);
+  expect(it.written).toEqual([[GPU, PROMPT], [GPU], [GPU, PROMPT], [GPU]]);
 });
 
-test('a nomination that is recorded late is noticed', async () => {
-  const it = running();
-  await preempt(it);
-  it.isWaiting = true;
-  await it.pass(0.1);
-  expect(it.isWaiting).toBe(false);
-});
-
-test('a node for which no pod waits is left alone', async () => {
-  const it = running();
-  await preempt(it);
+test('a placeholder that goes while it is pending changes no node', async () => {
+  const it = running({ placed: {} });
+  await removePlaceholder(it);
   await it.pass(120);
   expect(it.written).toEqual([]);
 });
 
 test('the taint is removed even if the first try fails', async () => {
-  const it = running({ isWaiting: true });
+  const it = running();
   it.failAt = 2;
-  await preempt(it);
+  await removePlaceholder(it);
   await it.pass(2);
   expect({ taints: it.node.spec.taints, logged: it.log.lines }).toEqual({
     taints: [GPU],
