@@ -7,10 +7,10 @@ import type { Log } from '../../clients/journal.js';
 import { readSpareReport } from '../../content/spare-report.js';
 import type { Kube } from '../../kube/client.js';
 import { listAndWatch } from '../../kube/list-and-watch.js';
-import { whyClosed, whyUnschedulable } from '../../kube/schedulable.js';
+import { whyUnschedulable } from '../../kube/schedulable.js';
 import type { NodeLoop } from '../node-loop.js';
 import type { PublishedPools } from '../published-pools.js';
-import { PLACEHOLDERS, syncSpareNodes } from './sync.js';
+import { PLACEHOLDERS, syncSpareNodes, whyBarred } from './sync.js';
 
 export interface SpareNodeContext {
   kube: Kube;
@@ -26,7 +26,7 @@ export function createSpareNodeLoop(context: SpareNodeContext): NodeLoop {
   let isCleanedUp = false;
   return {
     task: 'keep the spare nodes',
-    getState: (node) => [whyClosed(node), whyUnschedulable(node)].map(Boolean).join(),
+    getState: (node) => [whyBarred(node), whyUnschedulable(node)].map(Boolean).join(),
     watch(wake, signal) {
       pools.onChange(wake);
       return listAndWatch(context, PLACEHOLDERS, { subject: "the spare nodes' placeholders", observe: wake }, signal);

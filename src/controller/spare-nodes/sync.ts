@@ -3,7 +3,7 @@ import type { SpareNodeReport, SpareNodes } from '../../api/formats/spare-nodes.
 import { SYSTEM_NAMESPACE } from '../../api/settings/addons.js';
 import type { Log } from '../../clients/journal.js';
 import type { Kube, Path } from '../../kube/client.js';
-import { isLive, isReady, NODES, objectPath, type Pod, podPath } from '../../kube/objects.js';
+import { isLive, isReady, type Node, NODES, objectPath, type Pod, podPath } from '../../kube/objects.js';
 import { getInstanceId } from '../../kube/provider-id.js';
 import { whyClosed, whyUnschedulable } from '../../kube/schedulable.js';
 import { SPARE_LABEL } from '../../kube/spare-nodes.js';
@@ -49,6 +49,12 @@ export async function syncSpareNodes(context: SyncContext, pools: PoolContents):
   return groups;
 }
 
+/** Why a placeholder must leave the Node. A taint that only discourages pods would let its successor come straight back. */
+export function whyBarred(node: Node): string | undefined {
+  const taints = node.spec.taints?.filter(({ effect }) => effect !== 'PreferNoSchedule');
+  return whyClosed({ ...node, spec: { ...node.spec, taints } });
+}
+
 /** Gives the number of Deployments that stay. */
 async function removeUnwanted({ kube, log, signal }: SyncContext, pools: PoolContents): Promise<number> {
   const deployments = await kube.list<Deployment>(DEPLOYMENTS + SELECTOR, signal);
@@ -92,7 +98,7 @@ async function reviewPlaceholders({ kube, log, signal }: SyncContext, pods: Pod[
     const node = pod.spec.nodeName && (await kube.get(objectPath(NODES, pod.spec.nodeName), signal));
     if (!node) continue;
     const { name } = node.metadata;
-    const closed = whyClosed(node);
+    const closed = whyBarred(node);
     if (closed) {
       await kube.delete(podPath(pod), signal);
       log.info(`Gave up the spare node ${name}, which ${closed}`);

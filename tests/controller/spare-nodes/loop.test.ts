@@ -124,13 +124,20 @@ test('only a running placeholder on a node that takes pods is reported, and only
 
 test.each([
   ['cordoned', { unschedulable: true }],
-  ['being terminated', { taints: [{ key: 'kwarm/terminating-since', effect: 'NoSchedule' }] }],
+  ['being removed', { taints: [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }] }],
 ])('a placeholder leaves a node that is %s', async (_what, spec) => {
   const it = running({ gpu: spare(2) });
   it.place('i-a');
   it.place('i-b', { node: { spec } });
   await it.pass(2);
   expect({ pods: it.pods(), report: it.report() }).toEqual({ pods: ['i-a'], report: { gpu: { ready: ['i-a'] } } });
+});
+
+test('a placeholder on a terminating node is not ready, but stays until no successor could land there', async () => {
+  const it = running({ gpu: spare(1) });
+  it.place('i-a', { node: { spec: { taints: [{ key: 'kwarm/terminating-since', effect: 'PreferNoSchedule' }] } } });
+  await it.pass(2);
+  expect({ pods: it.pods(), report: it.report() }).toEqual({ pods: ['i-a'], report: { gpu: { ready: [] } } });
 });
 
 test("one group's refusal is reported, is logged once, and holds up no other", async () => {
