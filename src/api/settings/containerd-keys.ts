@@ -15,6 +15,7 @@ export const SANDBOX_IMAGE = `${CRI_IMAGES}.pinned_images.sandbox`;
 export const SYNC_FS = `${CRI_IMAGES}.image_pull_with_sync_fs`;
 export const LOCAL_PULL = `${CRI_IMAGES}.use_local_image_pull`;
 export const MAX_DOWNLOADS = `${CRI_IMAGES}.max_concurrent_downloads`;
+export const CHUNK_SIZE = `${CRI_IMAGES}.concurrent_layer_fetch_buffer`;
 export const HOSTS_PATH = `${CRI_IMAGES}.registry.config_path`;
 
 export const HOSTS_FOLDER = '/etc/containerd/certs.d';

@@ -1,4 +1,4 @@
-import gte from 'semver/functions/gte.js';
+import { availableParallelism, totalmem } from 'node:os';
 import { stringify } from 'smol-toml';
 import type { NodeConfig } from '../../api/formats/node-config.js';
 import {
@@ -7,13 +7,9 @@ import {
   HOSTS_FOLDER,
   HOSTS_PATH,
   isDottedKey,
-  LOCAL_PULL,
-  MAX_DOWNLOADS,
   RUNTIMES,
   SANDBOX_IMAGE,
-  SYNC_FS,
   type TomlValue,
-  TRANSFER,
 } from '../../api/settings/containerd-keys.js';
 import {
   CNI_FOLDERS,
@@ -30,7 +26,9 @@ import { runtimeName } from '../../api/values/image-reference.js';
 import { BIN, CNI_BIN } from '../host.js';
 import { PermanentError } from '../retry.js';
 import { setEntries } from './config-table.js';
+import { WRAPPER_FOLDER } from './igzip.js';
 import { CONFIG_FILE, type InstalledContainerd } from './installed.js';
+import { buildPullSettings, type Hardware } from './pull-settings.js';
 
 type Inputs = Pick<NodeConfig, 'containerd' | 'nvidiaGPU' | 'registryMirrors' | 'registryCAs'>;
 
@@ -44,7 +42,11 @@ export interface ContainerdSetup {
 }
 
 /** The manifest's settings, over `configOverride`, the machine image's file, or else kwarm's own settings. */
-export function buildContainerdSetup(config: Inputs, { version, configText }: InstalledContainerd): ContainerdSetup {
+export function buildContainerdSetup(
+  config: Inputs,
+  { version, configText }: InstalledContainerd,
+  hardware: Hardware = { cpus: availableParallelism(), memoryBytes: totalmem() },
+): ContainerdSetup {
   const { skipInstall, configOverride, configAdditions = {} } = config.containerd;
   const badKey = Object.keys(configAdditions).find((key) => !isDottedKey(key));
   if (badKey !== undefined) throw new PermanentError(`containerd.configAdditions: ${badKey} is not a TOML key`);
@@ -59,7 +61,7 @@ export function buildContainerdSetup(config: Inputs, { version, configText }: In
   const ownsHosts = wantsHosts && !getTomlValue(given, HOSTS_PATH) && !hasInlineRegistries(given, version);
   const entries = [
     ...(base === undefined
-      ? dottedEntries({ ...buildRuntimeSettings(config), ...buildPullSettings(config, version, given) })
+      ? dottedEntries({ ...buildRuntimeSettings(config), ...buildPullSettings(version, given, hardware) })
       : []),
     ...dottedEntries(ownsHosts ? { [HOSTS_PATH]: HOSTS_FOLDER } : {}),
     ...additions,
@@ -85,7 +87,7 @@ export function resolveContainerdPaths(settings: NodeConfig['containerd']): { ro
   };
 }
 
-function buildRuntimeSettings({ nvidiaGPU }: Inputs): Record<string, TomlValue> {
+function buildRuntimeSettings({ containerd, nvidiaGPU }: Inputs): Record<string, TomlValue> {
   const runtime = (name: string, program?: string) => ({
     [`${RUNTIMES}.${name}.runtime_type`]: 'io.containerd.runc.v2',
     [`${RUNTIMES}.${name}.options.SystemdCgroup`]: true,
@@ -96,19 +98,9 @@ function buildRuntimeSettings({ nvidiaGPU }: Inputs): Record<string, TomlValue> 
     [`${CRI_RUNTIME}.containerd.default_runtime_name`]: 'runc',
     ...runtime('runc'),
     ...(nvidiaGPU && runtime(NVIDIA_RUNTIME, NVIDIA_RUNTIME_PROGRAM)),
+    // Some releases look the sandbox image up under exactly this name, so it must be the one that a pull records.
+    [SANDBOX_IMAGE]: runtimeName(containerd.sandboxImage),
   };
-}
-
-function buildPullSettings({ containerd }: Inputs, version: string, given: TomlEntry[]): Record<string, TomlValue> {
-  // Some releases look the sandbox image up under exactly this name, so it must be the one that a pull records.
-  const sandbox = { [SANDBOX_IMAGE]: runtimeName(containerd.sandboxImage) };
-  // Without this a layer is recorded before its files are on disk, and a power cut leaves them empty.
-  const durable = { ...sandbox, [SYNC_FS]: true };
-  if (!gte(version, '2.1.0')) return durable;
-  // From 2.1 the download limit is for the whole daemon, so a huge image would hold up every other. 0 lifts it.
-  if (getTomlValue(given, LOCAL_PULL) === false) return { ...sandbox, [`${TRANSFER}.max_concurrent_downloads`]: 0 };
-  // The transfer service cannot flush layers, and from 2.2 it cancels a pull that is slow to unpack.
-  return { ...durable, [LOCAL_PULL]: true, [MAX_DOWNLOADS]: 0 };
 }
 
 const UNIT = `[Unit]
@@ -118,6 +110,7 @@ After=network.target dbus.service
 [Service]
 Type=notify
 ExecStart=${BIN}/containerd
+Environment=PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${WRAPPER_FOLDER}
 Restart=always
 RestartSec=2
 # Containers have cgroups of their own, and outlive a restart of the daemon.

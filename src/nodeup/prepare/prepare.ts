@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { parseLifecycleState } from '../../pool/lifecycle.js';
 import type { AgentContext, PrepareContext } from '../context.js';
 import { listHookImages } from '../images/wanted.js';
 import { configFiles, listFileAssets } from './config-files.js';
@@ -12,6 +11,7 @@ import { resolveSysctls, loadModules, setSysctls } from './kernel.js';
 import { mountVolumes } from './mounts.js';
 import type { NodePrograms } from './node-programs.js';
 import { installPackages, listRequiredPackages } from './packages.js';
+import { readPoolTarget } from './pool-target.js';
 import { listActiveUnits, CONTAINERD, runHooks, systemctl } from './services.js';
 import { applyHostChange } from './transaction.js';
 
@@ -100,8 +100,7 @@ async function startServices(context: PrepareContext, startContainerd: () => Pro
 }
 
 /** Such an instance reboots while it warms, rather than when it is wanted. Any other does so before it joins. */
-async function parksWithoutStopping({ metadata, signal }: PrepareContext): Promise<boolean> {
-  const target = await metadata.read('autoscaling/target-lifecycle-state', signal).catch(() => undefined);
-  const { poolState } = parseLifecycleState(target);
+async function parksWithoutStopping(context: PrepareContext): Promise<boolean> {
+  const poolState = await readPoolTarget(context);
   return poolState === 'Running' || poolState === 'Hibernated';
 }

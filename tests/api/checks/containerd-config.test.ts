@@ -6,6 +6,7 @@ const CRI = 'plugins."io.containerd.grpc.v1.cri"';
 const IMAGES = 'plugins."io.containerd.cri.v1.images"';
 const RUNTIME = 'plugins."io.containerd.cri.v1.runtime"';
 const TRANSFER = 'plugins."io.containerd.transfer.v1.local".max_concurrent_downloads';
+const CHUNK_SIZE = `${IMAGES}.concurrent_layer_fetch_buffer`;
 const INLINE_MIRROR = { [`${CRI}.registry.mirrors."docker.io".endpoint`]: ['https://m.io'] };
 const registryMirrors = { 'docker.io': ['https://m.io'] };
 const adding = (configAdditions, more = {}) => ({ configAdditions, ...more });
@@ -31,7 +32,11 @@ test.each([
   [adding({ [TRANSFER]: 8, [`${IMAGES}.use_local_image_pull`]: 'false' }), [/selects the transfer service/]],
   [adding({ [`${CRI}.max_concurrent_downloads`]: 8 }), [/shared by all images/]],
   [adding({ [`${CRI}.max_concurrent_downloads`]: 8 }, OLD), []],
-  [adding({ [`${IMAGES}.concurrent_layer_fetch_buffer`]: 8388608 }), [/until max_concurrent_downloads/]],
+  [adding({ [`${CRI}.max_concurrent_downloads`]: 32 }), []],
+  [adding({ [CHUNK_SIZE]: 8388608 }), []],
+  [adding({ [CHUNK_SIZE]: 8388608, [`${CRI}.max_concurrent_downloads`]: 0 }), [/until max_concurrent_downloads/]],
+  [adding({ [CHUNK_SIZE]: 8388608 }, { version: '2.2.7' }), [/is unsafe in containerd 2.2.7/]],
+  [adding({ [CHUNK_SIZE]: 0 }, { version: '2.2.7' }), []],
   [adding(INLINE_MIRROR, { registryMirrors }), [/registryMirrors: has no effect beside registry.mirrors/]],
   [adding({ [`${IMAGES}.registry.config_path`]: '/a' }, { registryMirrors }), [/does not list/]],
   [adding({ [`${IMAGES}.registry.config_path`]: '/a:/etc/containerd/certs.d/' }, { registryMirrors }), []],

@@ -15,6 +15,7 @@ hub_client=(conda huggingface_hub)
 bookworm=(debian_packages bookworm runc containernetworking-plugins docker-registry busybox-static catatonit)
 trixie=(debian_packages trixie containerd etcd-server etcd-client)
 sid=(debian_packages sid containerd)
+igzip=(rootfs_packages isal libisal2)
 
 main() {
   command -v micromamba >/dev/null || fail 'micromamba is not on PATH'
@@ -28,7 +29,10 @@ main() {
   done
   local job failed=0
   for job in "${jobs[@]}"; do wait "$job" || failed=1; done
-  return $failed
+  ((failed)) && return 1
+  # An instance's apt accepts only the versions that its package lists name, so these follow the root filesystem.
+  [[ $cache/igzip.recipe -nt $cache/rootfs.recipe ]] || rm -f "$cache/igzip.recipe"
+  install_part igzip
 }
 
 install_part() {
@@ -76,6 +80,16 @@ debian_packages() {
   local package
   for package in "$apt"/*.deb; do dpkg -x "$package" "$1"; done
   rm -rf "$apt"
+}
+
+# Downloads package files by the root filesystem's own lists, for the lab's mirror to serve.
+rootfs_packages() {
+  local root=$cache/rootfs
+  mkdir -p "$1"
+  cd "$1"
+  apt-get -o "Dir::Etc::SourceList=$root/etc/apt/sources.list" -o Dir::Etc::SourceParts=- -o APT::Sandbox::User=root \
+    -o "Dir::State::Lists=$root/var/lib/apt/lists" -o Dir::State::Status=/dev/null \
+    -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= download "${@:2}"
 }
 
 debian_mirror() {

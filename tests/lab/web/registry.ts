@@ -11,6 +11,8 @@ import { Traffic } from './traffic.js';
 export class Registry extends Traffic {
   /** `{ username, password }` makes it ask for them. */
   login;
+  /** True makes it answer a `Range` with the whole blob. */
+  ignoresRanges = false;
   /** Each distinct `Authorization` header that it was sent. */
   authorizations = new Set();
   #daemon;
@@ -57,6 +59,7 @@ export class Registry extends Traffic {
     if (this.login && headers.authorization !== `Basic ${btoa(`${this.login.username}:${this.login.password}`)}`) {
       return { status: 401, headers: { 'www-authenticate': `Basic realm="${this.host}"` } };
     }
+    if (this.ignoresRanges) delete headers.range;
     const outgoing = send(this.#daemon.url, { method, path, headers });
     request.once('error', (error) => outgoing.destroy(error));
     const [incoming] = await once(request.pipe(outgoing), 'response');

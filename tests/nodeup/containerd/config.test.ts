@@ -179,9 +179,29 @@ test('from 2.1 pulls are local and unlimited, even without flushing', () => {
   const images = (version, additions?) => render(additions, version).plugins[IMAGES];
   const local = { use_local_image_pull: true, max_concurrent_downloads: 0 };
   expect(images('2.1.0')).toMatchObject({ ...local, image_pull_with_sync_fs: true });
-  expect(images('2.3.4', { [`${CRI}.image_pull_with_sync_fs`]: false })).toMatchObject(local);
+  expect(images('2.2.7', { [`${CRI}.image_pull_with_sync_fs`]: false })).toMatchObject(local);
   expect(images('2.0.7')).not.toHaveProperty('max_concurrent_downloads');
 });
+
+test.each([
+  ['2.2.7', 8, 32, {}, [0, 0]],
+  ['2.3.0', 2, 2, {}, [0, 0]],
+  ['2.3.0', 2, 4, {}, [24, 8388608]],
+  ['2.3.4', 16, 64, {}, [32, 8388608]],
+  ['2.3.4', 192, 2048, {}, [64, 8388608]],
+  ['2.3.4', 8, 32, { concurrent_layer_fetch_buffer: '0' }, [0, 0]],
+  ['2.3.4', 2, 2, { concurrent_layer_fetch_buffer: 1024 }, [24, 1024]],
+  ['2.3.4', 8, 32, { max_concurrent_downloads: 100 }, [100, 8388608]],
+])(
+  'containerd %s on %i CPUs and %i GiB, given %j, gets the downloads and chunk size %j',
+  (version, cpus, gibibytes, own, expected) => {
+    const configAdditions = Object.fromEntries(Object.entries(own).map(([key, value]) => [`${CRI}.${key}`, value]));
+    const config = { containerd: { ...CONFIG.containerd, configAdditions } };
+    const setup = buildContainerdSetup(config, { version }, { cpus, memoryBytes: gibibytes * 2 ** 30 });
+    const images = parse(setup.files[FILE]).plugins[IMAGES];
+    expect([images.max_concurrent_downloads, images.concurrent_layer_fetch_buffer]).toEqual(expected);
+  },
+);
 
 test('the transfer service, where it is asked for, gets no setting that would turn it off again', () => {
   const { plugins } = render({ [`plugins."${IMAGES}".use_local_image_pull`]: false }, '2.3.4');

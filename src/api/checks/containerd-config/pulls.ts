@@ -1,6 +1,6 @@
 import { fieldError, type Finding, fieldNotice } from '../../finding.js';
 import {
-  CRI_IMAGES,
+  CHUNK_SIZE,
   HOSTS_FOLDER,
   HOSTS_PATH,
   hostsFile,
@@ -10,6 +10,7 @@ import {
   SYNC_FS,
   TRANSFER,
 } from '../../settings/containerd-keys.js';
+import { MIN_CHUNK_DOWNLOADS, supportsChunks } from '../../settings/containerd-pulls.js';
 import { hasInlineRegistries, getTomlValue } from '../../settings/containerd-toml.js';
 import { resolveFileAssets } from '../../settings/machine.js';
 import { createFieldFindings, createKeyFinding, type GroupConfig } from './group-config.js';
@@ -43,10 +44,15 @@ export function* checkPullPath(config: GroupConfig): Generator<Finding> {
       yield createKeyFinding(addition, `selects the transfer service, which ${drawbacks}`);
     } else if (isUnder(path, TRANSFER) && !usesTransfer) {
       yield createKeyFinding(addition, `tunes the transfer service, which pulls bypass unless ${LOCAL_PULL} is false`);
-    } else if (isUnder(path, MAX_DOWNLOADS) && Number(limit) > 0) {
+    } else if (isUnder(path, MAX_DOWNLOADS) && Number(limit) > 0 && Number(limit) < MIN_CHUNK_DOWNLOADS) {
       yield createKeyFinding(addition, `limits downloads that are ${SHARED}`);
-    } else if (isUnder(path, `${CRI_IMAGES}.concurrent_layer_fetch_buffer`) && !(Number(limit) > 1)) {
-      yield createKeyFinding(addition, 'has no effect until max_concurrent_downloads is set to 2 or more');
+    } else if (isUnder(path, CHUNK_SIZE) && Number(addition.value) > 0) {
+      if (!supportsChunks(version)) {
+        const fault = 'where a cancelled pull can lock a layer until containerd restarts';
+        yield createKeyFinding(addition, `is unsafe in containerd ${version}, ${fault}; use 2.3 or later`);
+      } else if (Number(limit) < 2) {
+        yield createKeyFinding(addition, 'has no effect until max_concurrent_downloads is set to 2 or more');
+      }
     }
   }
 }

@@ -110,6 +110,9 @@ function buildKubeletConfiguration({
     // From 1.35 the default is to refuse, and the choice of machine image is the user's.
     failCgroupV1: false,
     serializeImagePulls: false,
+    // A pull over these limits is not queued: it fails and backs off, as when a new node starts all its pods at once.
+    registryPullQPS: 50,
+    registryBurst: 100,
     ...settings,
     kubeReserved: resolveKubeReserved(settings, totalmem()),
     // A Node that kubelet made would lack the labels that only the control plane may set.

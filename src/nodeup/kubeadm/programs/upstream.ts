@@ -1,5 +1,9 @@
+import gte from 'semver/functions/gte.js';
+import { SECOND, settlesWithin } from '../../../clients/clock.js';
 import { type ContainerdSetup, buildContainerdSetup } from '../../containerd/config.js';
+import { IGZIP_FILES, IGZIP_WRAPPER, installIgzip } from '../../containerd/igzip.js';
 import { readInstalledContainerd } from '../../containerd/installed.js';
+import { guardPullMemory } from '../../containerd/memory-guard.js';
 import { validateRuntimes } from '../../containerd/runtime-check.js';
 import type { PrepareContext } from '../../context.js';
 import { PROVIDER_PROGRAM, providerFiles } from '../../images/credential-provider.js';
@@ -7,9 +11,13 @@ import { textFiles } from '../../prepare/config-files.js';
 import { TOOLKIT_FILE } from '../../prepare/gpu.js';
 import { listPhaseHooks } from '../../prepare/hook-units.js';
 import type { NodePrograms } from '../../prepare/node-programs.js';
+import { readPoolTarget } from '../../prepare/pool-target.js';
 import { CONTAINERD, restartContainerd, systemctl } from '../../prepare/services.js';
 import { KUBELET_FILES } from '../kubelet/kubelet.js';
 import { installPrograms } from './install.js';
+
+/** How long an instance that is bound for the pool holds its pulls back for igzip. No other waits at all. */
+const IGZIP_WAIT = 15 * SECOND;
 
 /** The makers' own releases, as the node config lists them, with kwarm's units and configuration. */
 export const upstreamPrograms: NodePrograms = {
@@ -22,9 +30,18 @@ export const upstreamPrograms: NodePrograms = {
     const { config, command } = machine;
     const installed = await readInstalledContainerd(machine);
     let containerd: ContainerdSetup = installed ? buildContainerdSetup(config, installed) : { files: {}, entries: [] };
+    const usesIgzip = !config.containerd.skipInstall && installed !== undefined && gte(installed.version, '2.0.0');
+    const files = {
+      ...containerd.files,
+      ...(usesIgzip && IGZIP_FILES),
+      ...KUBELET_FILES,
+      ...providerFiles(config, command),
+    };
+    let igzip: Promise<void> | undefined;
     return {
-      files: textFiles({ ...containerd.files, ...KUBELET_FILES, ...providerFiles(config, command) }, fileMode),
+      files: textFiles(files, fileMode),
       async restart() {
+        if (usesIgzip) igzip = installIgzip(machine);
         if (!installed) containerd = (await configureLateContainerd(machine)) ?? containerd;
         await restartContainerd(machine);
       },
@@ -33,11 +50,16 @@ export const upstreamPrograms: NodePrograms = {
         // Enabled, it starts on a later boot while the agent loads. That is too soon if something must come first.
         const waits = config.volumeMounts !== undefined || listPhaseHooks(config, 'early').length > 0;
         await systemctl(machine, waits ? 'disable' : 'enable', '--no-reload', CONTAINERD);
+        if (igzip && (await readPoolTarget(machine))) await settlesWithin(machine, IGZIP_WAIT, igzip);
+        void guardPullMemory(machine);
       },
     };
   },
 
-  start: (machine) => systemctl(machine, 'start', CONTAINERD),
+  async start(machine) {
+    await systemctl(machine, 'start', CONTAINERD);
+    void guardPullMemory(machine);
+  },
 };
 
 /** With `skipInstall`, a package or an early hook may bring containerd, and its version decides the file's format. */
@@ -51,5 +73,5 @@ async function configureLateContainerd(machine: PrepareContext): Promise<Contain
 function fileMode(path: string): number {
   // config.toml may hold a registry's password.
   if (path.endsWith('/config.toml')) return 0o600;
-  return path === PROVIDER_PROGRAM ? 0o755 : 0o644;
+  return path === PROVIDER_PROGRAM || path === IGZIP_WRAPPER ? 0o755 : 0o644;
 }

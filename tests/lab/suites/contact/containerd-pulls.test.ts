@@ -3,6 +3,7 @@ import satisfies from 'semver/functions/satisfies.js';
 import { beforeAll, expect, test } from 'vitest';
 import { Cluster } from '../../cluster.js';
 import { containerdVersion } from '../../content/files.js';
+import { serveIgzip } from '../../content/igzip.js';
 import { workloadImage } from '../../content/images.js';
 import { labForSuite } from '../../suite.js';
 import { until } from '../../until.js';
@@ -14,6 +15,7 @@ const SHAPES = {
   [SMALL]: { megabytes: 0.01 },
   [SLOW]: { megabytes: 2 },
 };
+const [LARGE, UNRANGED] = ['large', 'unranged'].map((name) => `models.lab.test/${name}:1`);
 const STALL_AFTER = 1024;
 
 /** containerd prefers this program to its own gzip. It outlasts the progress timeout on a workload's data. */
@@ -57,6 +59,7 @@ async function restartWithout(instance, ...keys) {
   await expect.poll(() => isPinnedByCri(instance, pause)).toBe(true);
 }
 
+const hasChunks = satisfies(await containerdVersion('2.x'), '>=2.3.0');
 const firstStall = stall(`${HUGE}:1`);
 
 beforeAll(async () => {
@@ -76,6 +79,7 @@ beforeAll(async () => {
   };
   // The transfer service goes wrong only over a layer that it has seen in mid-download.
   registry.throttle(2 ** 20, (request) => isFrom('slow', request));
+  await serveIgzip(lab);
   await cluster.apply();
 });
 
@@ -95,6 +99,41 @@ test('a huge image starts after pause and the DaemonSets, and holds up no small 
   expect(await isPinnedByCri(instance, `${HUGE}:1`)).toBe(true);
 });
 
+test("layers are inflated by Debian's igzip, which dpkg knows nothing of", async () => {
+  const instance = await instanceOf('crowded');
+  await expect.poll(() => instance.journal('kwarm-agent.service'), { timeout: 60_000 }).toContain('Installed igzip');
+  const path = "tr '\\0' '\\n' </proc/$(systemctl show -P MainPID containerd)/environ | grep ^PATH=";
+  expect(await instance.run(`env "$(${path})" igzip --version`)).toMatch(/^igzip/);
+  await expect(instance.run('dpkg --status isal')).rejects.toThrow('not installed');
+});
+
+test.runIf(hasChunks)('large layers come in chunks, between which a small image gets its turn', async () => {
+  const instance = await instanceOf('crowded');
+  // 30 chunks, so some have to wait for a download.
+  const image = await workloadImage({ seed: LARGE, megabytes: 17, layers: 10 });
+  await lab.push(LARGE, image);
+  await lab.push(`${SMALL}:3`, await workloadImage({ seed: `${SMALL}:3`, ...SHAPES[SMALL] }));
+  const isLarge = ({ path }) => image.layers.slice(1).some(({ sha256 }) => path.endsWith(sha256));
+  const chunks = () => registry.requests.filter((request) => isLarge(request) && request.status === 206);
+  const release = registry.throttle(2 ** 19, isLarge);
+  const large = pullByCri(instance, LARGE).then(() => 'large');
+  await until('every download to be taken', () => chunks().length >= 24);
+  expect(await Promise.race([large, pullByCri(instance, `${SMALL}:3`).then(() => 'small')])).toBe('small');
+  release();
+  await large;
+  expect(chunks()).toHaveLength(30);
+});
+
+test.runIf(hasChunks)('a registry that ignores ranges is asked once for each layer', async () => {
+  const instance = await instanceOf('crowded');
+  const image = await workloadImage({ seed: UNRANGED, megabytes: 17 });
+  await lab.push(UNRANGED, image);
+  registry.ignoresRanges = true;
+  await pullByCri(instance, UNRANGED).finally(() => (registry.ignoresRanges = false));
+  const requests = registry.requests.filter(({ path }) => path.endsWith(image.layers[1].sha256));
+  expect(requests.map(({ status }) => status)).toEqual([200]);
+});
+
 test("with containerd's own limit, it does hold up a small one", async () => {
   const instance = await instanceOf('crowded');
   await restartWithout(instance, 'max_concurrent_downloads');
@@ -105,6 +144,19 @@ test("with containerd's own limit, it does hold up a small one", async () => {
   expect(await Promise.race([small, sleep(5000, 'still waiting')])).toBe('still waiting');
   end();
   await Promise.all([huge, small]);
+});
+
+test.runIf(hasChunks)('a containerd that holds more memory than is left is restarted without chunks', async () => {
+  const instance = await instanceOf('crowded');
+  const pid = await instance.run('systemctl show -P MainPID containerd');
+  // The memory is the machine's, so the shortage is shown to the agent in place of the kernel's figures.
+  await instance.run(`set -e
+    printf 'Name:\\tcontainerd\\nRssAnon:\\t999999999 kB\\n' >/run/status
+    mount --bind /run/status /proc/${pid}/status`);
+  await expect.poll(() => instance.run('systemctl show -P MainPID containerd')).not.toMatch(new RegExp(`^(0|${pid})$`));
+  await expect.poll(() => isPinnedByCri(instance, `${HUGE}:1`)).toBe(true);
+  expect(await instance.run('containerd config dump')).toContain('concurrent_layer_fetch_buffer = 0');
+  expect(await instance.journal('kwarm-agent.service')).toContain('to download layers without chunks');
 });
 
 test('an unpack that outlasts the progress timeout is not cancelled', async () => {

@@ -22,6 +22,11 @@ test('by default pods have 30 s to end at a shutdown, and a worker has no static
   expect(configuration).not.toHaveProperty('staticPodPath');
 });
 
+test('kubelet may start many pulls at once, unless the manifest says otherwise', async () => {
+  expect(await configurationFor({})).toMatchObject({ registryPullQPS: 50, registryBurst: 100 });
+  expect(await configurationFor({ kubelet: { registryPullQPS: 0 } })).toMatchObject({ registryPullQPS: 0 });
+});
+
 test("a manifest's settings win over the agent's, without loosening authentication", async () => {
   const kubelet = { resolvConf: '', clusterDNS: '10.0.0.9,10.0.0.8', authenticationTokenWebhookCacheTtl: '1m' };
   const fileAssets = [{ path: '/etc/kubernetes/manifests/pod.yaml', content: 'a' }];

@@ -1,0 +1,10 @@
+/** A layer that is not split holds one download until it ends, so there must be more than an image has large layers. */
+export const MIN_CHUNK_DOWNLOADS = 24;
+
+/**
+ * Whether a release can safely download a layer in chunks. 2.1 and 2.2 have the setting, but there a cancelled pull can
+ * keep a layer locked until containerd restarts.
+ */
+export function supportsChunks(version: string): boolean {
+  return !/^(1|2\.[0-2])\./.test(version);
+}
