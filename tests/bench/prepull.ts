@@ -15,7 +15,7 @@ export async function sixImages(lab) {
 }
 
 /** From the agent's first pull until CRI has confirmed the last pin; and from there until the disk is flushed. */
-export async function timeAgentPull(instance, names) {
+export async function timeAgentPull(instance, names, { seconds = 120 } = {}) {
   await forget(instance, names);
   const since = Date.now();
   await instance.run('systemctl restart kwarm-agent');
@@ -23,7 +23,7 @@ export async function timeAgentPull(instance, names) {
   const warm = await until(
     'the pulls',
     async () => (await lines()).find(({ line }) => line.includes('The instance is warm')),
-    { every: 3000 },
+    { every: 3000, seconds },
   );
   const pulls = (await lines()).filter(({ line }) => names.some((name) => line.includes(name)));
   if (pulls.filter(({ line }) => line.includes('Pulling')).length !== names.length)
@@ -40,9 +40,10 @@ export async function timeCtrPull(instance, names) {
 }
 
 /** Removes every record of these images, with their layers. */
-async function forget(instance, names) {
+export async function forget(instance, names) {
   const rows = (await instance.run('ctr -n k8s.io images list')).split('\n').map((row) => row.split(/\s+/));
   const digests = rows.filter(([name]) => names.includes(name)).map(([, , digest]) => digest);
   const records = rows.filter(([, , digest]) => digests.includes(digest)).map(([name]) => name);
+  if (records.length === 0) return;
   await instance.run(`ctr -n k8s.io images remove --sync ${records.join(' ')} >/dev/null; sync`);
 }

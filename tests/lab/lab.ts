@@ -48,6 +48,8 @@ export async function startLab({ name = 'lab', region = 'us-east-1', boots = () 
     intercept: front.intercept,
     metadata: metadata.traffic,
     dnsQueries: dns.queries,
+    /** `add(host, listener)` serves a host name with a listener of your own. */
+    sites,
     mirror: new Mirror(sites, reporting),
     huggingFace: new HuggingFaceHub(sites, reporting),
     aws: operatorClients(region),
