@@ -33,6 +33,8 @@ mount_disk() {
   for folder in containerd kubelet; do
     mount --mkdir --bind "$disk/$folder" "$root/var/lib/$folder"
   done
+  # An overlay has a device number of its own. On EC2, artifacts have that of the folders which kubelet watches.
+  mount --mkdir --bind "$disk/models" "$root/models"
   mount --mkdir --bind "$journal" "$root/var/log/journal"
   mount -t tmpfs -o mode=755 tmpfs "$root/run"
 }

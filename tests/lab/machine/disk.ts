@@ -20,7 +20,7 @@ export async function createDisk(folder, instance) {
   await createSparseFile(`${disk}.img`, instance.rootVolume.Size);
   await execa('mkfs.ext4', ['-q', '-m0', '-E', 'lazy_itable_init,lazy_journal_init,nodiscard', `${disk}.img`]);
   await mountDisk(folder);
-  for (const name of ['upper', 'work', 'containerd', 'kubelet']) await mkdir(join(disk, name));
+  for (const name of ['upper', 'work', 'containerd', 'kubelet', 'models']) await mkdir(join(disk, name));
   const upper = join(disk, 'upper');
   await writeFiles(upper, {
     'etc/hostname': `${instance.dnsName.split('.')[0]}\n`,

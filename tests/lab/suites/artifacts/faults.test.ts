@@ -74,7 +74,9 @@ test('a fetch resumes after a power cut, and until it ends nothing is at the pat
 test('the files were flushed before the hook completed', async () => {
   await instance.reboot({ loseWrites: true });
   const since = lab.calls.length;
-  await expect.poll(() => instance.run(printHashes(chat.path)), PATIENTLY).toBe(listHashes(FIRST));
+  const journal = () => instance.run('journalctl --boot --unit kwarm-agent.service --output cat');
+  await expect.poll(journal, PATIENTLY).toContain('The instance is warm');
+  expect(await instance.run(printHashes(chat.path))).toBe(listHashes(FIRST));
   expect(lab.calls.slice(since).filter(isModelDownload)).toEqual([]);
 });
 

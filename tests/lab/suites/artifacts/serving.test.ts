@@ -45,7 +45,7 @@ cluster.groups.nodes.warmPool = {
     {
       name: 'broken',
       image: IMAGE,
-      command: ['sh', '-c', 'echo "$WHY"; exit 3'],
+      command: ['sh', '-c', 'echo "${WHY#* }; $WHY"; exit 3'],
       environment: { WHY: 'no $GPU, "sorry"' },
     },
   ],
@@ -74,7 +74,7 @@ test('an instance parks as ready although a warm-up has failed, and the status h
   instance = await lab.launched(cluster.groupName());
   await instance.reaches('Warmed:Stopped');
   expect(await json('get', 'warmpools')).toMatchObject([
-    { ready: 1, outdated: 0, lastError: expect.stringMatching(/broken.*status 3.*no \$GPU, "sorry"/) },
+    { ready: 1, outdated: 0, lastError: expect.stringMatching(/broken.*status 3: \$GPU, "sorry"; \(sensitive\)/) },
   ]);
 }, 600_000);
 
