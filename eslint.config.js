@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 /** Which folders of src/ each folder may import. docs/architecture.md gives the reasons. */
 const mayImport = {
   api: [],
-  clients: [],
+  clients: ['api'],
   engine: [],
   pool: ['api'],
   content: ['api', 'clients', 'pool'],

@@ -7,6 +7,7 @@ import { ignoring } from '../clients/aws/error.js';
 import type { S3Folder } from '../clients/aws/s3-folder.js';
 import { type Clock, MINUTE, SECOND } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
+import { repeat } from '../clients/repeat.js';
 import type { Drainer } from '../kube/drainer.js';
 
 export interface DrainRequestContext {
@@ -34,7 +35,7 @@ export async function serveDrainRequests(context: DrainRequestContext, signal: A
   const { configBase, drainer, clock, log } = context;
   let seen: { text?: string; changedAt: number } | undefined;
   let job: Job | undefined;
-  let [published, lastError] = ['', ''];
+  let published = '';
 
   async function read(): Promise<void> {
     // Without the right to list, S3 reports a missing object as a denial.
@@ -67,18 +68,12 @@ export async function serveDrainRequests(context: DrainRequestContext, signal: A
   }
 
   const isLive = (): boolean => context.clock.now() - (seen?.changedAt ?? -Infinity) < ABANDONED_MS;
-  while (!signal.aborted) {
-    try {
-      if (job && !isLive()) await abandon(job);
-      await read();
-      if (job) await answer(job);
-      lastError = '';
-    } catch (error) {
-      if (errorMessage(error) !== lastError) log.warn(`Cannot serve drain requests: ${errorMessage(error)}`);
-      lastError = errorMessage(error);
-    }
-    await clock.sleep(isLive() ? POLL_MS.busy : POLL_MS.idle, signal).catch(() => undefined);
-  }
+  const poll = async (): Promise<void> => {
+    if (job && !isLive()) await abandon(job);
+    await read();
+    if (job) await answer(job);
+  };
+  await repeat({ clock, log, signal }, 'serve drain requests', poll, () => (isLive() ? POLL_MS.busy : POLL_MS.idle));
   await job?.stop();
 }
 

@@ -4,6 +4,7 @@ import type { RefreshRecord } from '../api/formats/refresh-record.js';
 import { POOLS_FOLDER, poolKey, toWorkerAutoScalingGroup } from '../api/names.js';
 import { MINUTE, SECOND } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
+import { repeat } from '../clients/repeat.js';
 import { backoff } from '../clients/retry.js';
 import { listDue, listMembers } from '../pool/snapshot.js';
 import { RefreshDriver, tidyRecord } from '../refresh/driver.js';
@@ -33,26 +34,19 @@ const OUTDATED = { ids: [], outdated: true };
  * changes, a round is one request for all pools. It ends with the signal.
  */
 export async function refreshPools(context: PoolRefreshContext, signal: AbortSignal): Promise<void> {
-  const { configBase, pools, clock, log } = context;
+  const { configBase, pools } = context;
   const watchers = new Map<string, PoolWatcher>();
-  let lastError = '';
-  while (!signal.aborted) {
-    try {
-      const groups = [...(pools.current?.keys() ?? [])];
-      const objects = groups.length > 0 ? await configBase.objects(`${POOLS_FOLDER}/`) : [];
-      const etags = new Map(objects.map(({ key, etag }) => [key, etag]));
-      for (const group of groups) {
-        const watcher = watchers.get(group) ?? new PoolWatcher(context, group, signal);
-        watchers.set(group, watcher);
-        watcher.notice(etags);
-      }
-      lastError = '';
-    } catch (error) {
-      if (errorMessage(error) !== lastError) log.warn(`Cannot list the pools' refreshes: ${errorMessage(error)}`);
-      lastError = errorMessage(error);
+  const poll = async (): Promise<void> => {
+    const groups = [...(pools.current?.keys() ?? [])];
+    const objects = groups.length > 0 ? await configBase.objects(`${POOLS_FOLDER}/`) : [];
+    const etags = new Map(objects.map(({ key, etag }) => [key, etag]));
+    for (const group of groups) {
+      const watcher = watchers.get(group) ?? new PoolWatcher(context, group, signal);
+      watchers.set(group, watcher);
+      watcher.notice(etags);
     }
-    await clock.sleep(POLL_MS, signal).catch(() => undefined);
-  }
+  };
+  await repeat({ ...context, signal }, "list the pools' refreshes", poll, () => POLL_MS);
   await Promise.all([...watchers.values()].flatMap(({ visit }) => visit ?? []));
 }
 

@@ -5,6 +5,7 @@ import { parsePoolKey, POOL_FOLDERS } from '../api/names.js';
 import type { S3Folder } from '../clients/aws/s3-folder.js';
 import { type Clock, SECOND } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
+import { repeat } from '../clients/repeat.js';
 import { parsePublishedContent } from '../content/published.js';
 
 export interface PublishedPoolsContext {
@@ -36,19 +37,13 @@ export class PublishedPools {
   }
 
   /** Keeps `current` up to date until the signal aborts. While nothing changes, each round is one request. */
-  async follow(signal: AbortSignal): Promise<void> {
-    const { clock, log } = this.context;
-    let lastError = '';
-    while (!signal.aborted) {
-      try {
-        await this.readChanges();
-        lastError = '';
-      } catch (error) {
-        if (errorMessage(error) !== lastError) log.warn(`Cannot read the pools' content: ${errorMessage(error)}`);
-        lastError = errorMessage(error);
-      }
-      await clock.sleep(POLL_MS, signal).catch(() => undefined);
-    }
+  follow(signal: AbortSignal): Promise<void> {
+    return repeat(
+      { ...this.context, signal },
+      "read the pools' content",
+      () => this.readChanges(),
+      () => POLL_MS,
+    );
   }
 
   private async readChanges(): Promise<void> {

@@ -1,6 +1,7 @@
 import { errorMessage } from '../api/errors.js';
 import { type Clock, MINUTE, SECOND } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
+import { createFailureLogger } from '../clients/repeat.js';
 import { backoff, retry } from '../clients/retry.js';
 
 /** A failure that retrying cannot fix. */
@@ -53,40 +54,4 @@ export function retryForever<T>(context: RetryContext, task: string, attempt: ()
     // Most waits are for something that is a few seconds away.
     return backoff(Math.ceil(failures / 10), 15 * SECOND);
   });
-}
-
-/** Runs `work`, then pauses, until the signal aborts. A failure is logged and changes nothing. */
-export async function repeat(
-  context: RetryContext,
-  task: string,
-  work: () => Promise<void>,
-  pause: () => number,
-): Promise<void> {
-  let logFailure = createFailureLogger(context, task);
-  try {
-    for (;;) {
-      await work().then(() => (logFailure = createFailureLogger(context, task)), logFailure);
-      await context.clock.sleep(pause(), context.signal);
-    }
-  } catch (error) {
-    if (!context.signal.aborted) throw error;
-  }
-}
-
-const REMIND_EVERY = 20;
-
-/** Logs a failure when its cause is new, and now and then while it lasts. It throws once the signal has aborted. */
-export function createFailureLogger(
-  { log, signal }: Omit<RetryContext, 'clock'>,
-  task: string,
-): (error: unknown) => void {
-  let last: string | undefined;
-  let repeats = 0;
-  return (error) => {
-    signal.throwIfAborted();
-    const message = errorMessage(error);
-    repeats = message === last ? repeats + 1 : 0;
-    last = message;
-    if (repeats % REMIND_EVERY === 0) log.warn(`Cannot ${task} yet: ${message}`);
-  };
 }

@@ -1,4 +1,5 @@
 import type { PoolSettings, Refresh } from '../api/formats/refresh-record.js';
+import { resolveShare } from '../api/settings/rolling-update.js';
 import { findCanaryFailure, listParkedCanaries, startAttempt } from './canaries.js';
 import { type GroupInstance, isInLaunchHook, isPendingOrInService } from './instance.js';
 import { describeLaunchProgress } from './launches.js';
@@ -157,10 +158,7 @@ function record(change: Partial<Refresh>): RefreshStep {
 }
 
 function resolveSurgeLimit(refreshSurge: number | string, size: number): number {
-  return Math.max(
-    1,
-    typeof refreshSurge === 'number' ? refreshSurge : Math.ceil((parseInt(refreshSurge) * size) / 100),
-  );
+  return Math.max(1, Math.ceil(resolveShare(refreshSurge, size)));
 }
 
 function getIds(instances: GroupInstance[]): string[] {

@@ -34,7 +34,7 @@ test('while S3 fails the last answer stands, and the failure is logged once', as
   configBase.failure = new Error('SlowDown');
   await pass(60);
   expect([...pools.current.keys()]).toEqual(['gpu.large']);
-  expect(log.lines).toEqual(["warn: Cannot read the pools' content: SlowDown"]);
+  expect(log.lines).toEqual(["warn: Cannot read the pools' content yet: SlowDown"]);
 });
 
 test.each(['{ [', '{"formatVersion":2}'])('a pool whose document is %j is there without content', async (text) => {

@@ -1,4 +1,3 @@
-import { errorMessage } from '../../api/errors.js';
 import {
   formatExpanderPriorities,
   GROUP_PRIORITIES_ANNOTATION,
@@ -9,6 +8,7 @@ import {
 import { toWorkerAutoScalingGroup } from '../../api/names.js';
 import { SYSTEM_NAMESPACE } from '../../api/settings/addons.js';
 import { MINUTE, SECOND } from '../../clients/clock.js';
+import { repeat } from '../../clients/repeat.js';
 import { backoff } from '../../clients/retry.js';
 import { hasStatus, type Kube } from '../../kube/client.js';
 import { configMapsPath, objectPath } from '../../kube/objects.js';
@@ -27,22 +27,9 @@ const CONFIG_MAP = objectPath(configMapsPath(SYSTEM_NAMESPACE), PRIORITIES_CONFI
  * chart's ConfigMap, so Helm stays its one owner. An upgrade resets the ranks, and the next round restores them.
  */
 export async function preferWarmGroups(context: WarmFirstContext, signal: AbortSignal): Promise<void> {
-  const { clock, log } = context;
   const counts = new ReadyCounts(context);
-  const warn = (error: unknown): void => {
-    if (!signal.aborted) log.warn(`Cannot rank the autoscaler's groups: ${errorMessage(error)}`);
-  };
-  let failures = 0;
-  while (!signal.aborted) {
-    try {
-      await syncRanks(context, counts, signal);
-      failures = 0;
-    } catch (error) {
-      warn(error);
-      failures += 1;
-    }
-    await clock.sleep(POLL_MS + (failures > 0 ? backoff(failures, MINUTE) : 0), signal).catch(() => undefined);
-  }
+  const pause = (failures: number): number => POLL_MS + (failures > 0 ? backoff(failures, MINUTE) : 0);
+  await repeat({ ...context, signal }, "rank the autoscaler's groups", () => syncRanks(context, counts, signal), pause);
 }
 
 /** The user's priority decides first, and then the count. Groups that are equal in both share a rank. */

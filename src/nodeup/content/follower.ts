@@ -4,9 +4,10 @@ import type { InstanceReport } from '../../api/formats/instance-report.js';
 import { type Clock, SECOND, settlesWithin } from '../../clients/clock.js';
 import type { Log } from '../../clients/journal.js';
 import { pollUntil } from '../../clients/poll.js';
+import { repeat } from '../../clients/repeat.js';
 import { withJitter } from '../../clients/retry.js';
 import type { ContentStatus } from '../lifecycle/reporter.js';
-import { PermanentError, repeat } from '../retry.js';
+import { PermanentError } from '../retry.js';
 import type { Disk } from './disk.js';
 import type { Content, ContentSource } from './source.js';
 

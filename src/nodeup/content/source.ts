@@ -8,10 +8,10 @@ import type {
 } from '../../api/formats/warm-content.js';
 import { poolKey } from '../../api/names.js';
 import { type Clock, MINUTE, SECOND, settlesWithin } from '../../clients/clock.js';
+import { createFailureLogger } from '../../clients/repeat.js';
 import { type ListableFolder, readOptionalObject } from '../../content/optional-object.js';
 import { parsePublishedContent, readWorkloadContent } from '../../content/published.js';
 import { type ContentImage, listContentImages } from '../../pool/content.js';
-import { createFailureLogger } from '../retry.js';
 import { openStateFile, type StateFile, type StateFileOptions } from './state-file.js';
 
 /** What the instance should hold. */

@@ -2,6 +2,7 @@ import { KEY_ANNOTATION } from '../../../api/formats/join.js';
 import type { NodeConfig } from '../../../api/formats/node-config.js';
 import { type Clock, SECOND } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
+import { repeat } from '../../../clients/repeat.js';
 import { withJitter } from '../../../clients/retry.js';
 import type { Kube } from '../../../kube/client.js';
 import { objectPath, type Node, NODES, withFieldSelector } from '../../../kube/objects.js';
@@ -10,7 +11,6 @@ import type { Host } from '../../host.js';
 import type { KubeletNode } from '../kubelet/kubelet.js';
 import { configureBridge } from '../kubelet/kubenet.js';
 import { readdressPods } from '../kubelet/pod-addresses.js';
-import { repeat } from '../../retry.js';
 import { Credentials } from './credentials.js';
 import { createPinSignaller } from './pin-signal.js';
 

@@ -2,11 +2,11 @@ import type { InstanceMetadata } from '../../../clients/aws/instance-metadata.js
 import { type Clock, SECOND } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
 import { poll } from '../../../clients/poll.js';
+import { createFailureLogger } from '../../../clients/repeat.js';
 import type { Kube } from '../../../kube/client.js';
 import { type Notice, NOTICE, findNotice, NOTICES } from '../../../kube/notice.js';
 import { objectPath, type Node, NODES } from '../../../kube/objects.js';
 import { readRequired } from '../../metadata.js';
-import { createFailureLogger } from '../../retry.js';
 import { readEc2Notice } from './ec2-notices.js';
 
 export interface NoticePublisherOptions {
