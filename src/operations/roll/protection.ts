@@ -1,6 +1,7 @@
 import { resize } from '../../aws/autoscaling/instances.js';
 import { setProtection } from '../../aws/autoscaling/protection.js';
 import type { Group } from '../../aws/autoscaling/reads.js';
+import { hasCode } from '../../clients/aws/error.js';
 import { isInService, parseInstance } from '../../pool/instance.js';
 import { type GroupRollPlan, readGroup, type RollContext } from './context.js';
 import { readProgress, recordProgress } from './progress.js';
@@ -10,14 +11,26 @@ import { readProgress, recordProgress } from './progress.js';
  * just surged. Scale-in protection keeps AWS from acting on that. It hinders no termination by id.
  */
 
-/** Protects the instances in service. One that is protected already is not recorded, so it stays protected. */
-export async function protectInstances(roll: RollContext, target: GroupRollPlan, group: Group): Promise<void> {
+/**
+ * Protects the instances in service. One that is protected already is not recorded, so it stays protected. False if
+ * that is denied, as it is under the policy that 0.1.0 documented.
+ */
+export async function protectInstances(roll: RollContext, target: GroupRollPlan, group: Group): Promise<boolean> {
   const ids = listUnprotected(group);
-  if (ids.length === 0) return;
-  await recordProgress(roll, target, (previous) => ({
-    protected: [...new Set([...(previous.protected ?? []), ...ids])],
-  }));
-  await setProtection(roll.cloud, target.autoScalingGroup, ids, true);
+  if (ids.length === 0) return true;
+  const earlier = (await readProgress(roll, target))?.protected;
+  await recordProgress(roll, target, () => ({ protected: [...new Set([...(earlier ?? []), ...ids])] }));
+  try {
+    await setProtection(roll.cloud, target.autoScalingGroup, ids, true);
+    return true;
+  } catch (error) {
+    if (!hasCode(error, 'AccessDenied')) throw error;
+    await recordProgress(roll, target, () => ({ protected: earlier }));
+    roll.reportProgress(
+      `Permission for autoscaling:SetInstanceProtection is missing, so a scale-up by the autoscaler may now cost ${target.name} a node. Continuing.`,
+    );
+    return false;
+  }
 }
 
 /** Removes the protection that this run or an earlier one has set. */

@@ -53,6 +53,8 @@ export class Surge {
   /** By how many instances the group is to end larger, since other pods have taken new nodes. */
   private extra: number;
   private isProtected: boolean;
+  /** False once protection has been denied. */
+  private mayProtect = true;
   /** Until then, the autoscaler may not know of the last growth. */
   private staleUntil: number;
   /** The desired capacity, as it was last read or set. */
@@ -102,7 +104,7 @@ export class Surge {
       await this.grow(group);
     } else if (this.isProtected) {
       this.isProtected = this.mayBeStale;
-      await (this.isProtected ? protectInstances(roll, target, group) : releaseProtection(roll, target));
+      await (this.isProtected ? this.protect(group) : releaseProtection(roll, target));
     }
     if (live.length >= this.wanted) return { group, live };
     // A stale read shows a full group from before the growth.
@@ -176,12 +178,16 @@ export class Surge {
     return now;
   }
 
+  private async protect(group: Group): Promise<void> {
+    this.mayProtect &&= await protectInstances(this.roll, this.target, group);
+    this.isProtected ||= this.mayProtect;
+  }
+
   private async grow(group: Group): Promise<void> {
     const { roll, target, record, wanted } = this;
     const { MaxSize = 0 } = group;
     // The autoscaler adds at least one to the size that it knows, so it cannot undo a surge of one.
-    this.isProtected ||= this.extra + this.replaced.size > 1;
-    if (this.isProtected) await protectInstances(roll, target, group);
+    if (this.isProtected || this.extra + this.replaced.size > 1) await this.protect(group);
     if (wanted > MaxSize) {
       record.raisedMax = wanted;
       await recordProgress(roll, target, () => ({ surge: { ...record } }));

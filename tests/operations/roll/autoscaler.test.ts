@@ -1,5 +1,7 @@
+import { SetInstanceProtectionCommand } from '@aws-sdk/client-auto-scaling';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { awsError } from '../../aws/mock-cloud.js';
 import { cluster, group } from '../../manifests.js';
 import { autoscaled, DISABLED, TO_BE_DELETED } from './autoscaled.js';
 
@@ -142,6 +144,16 @@ describe("a roll's holds", () => {
     world.nodes.get('4a').metadata.annotations = { [DISABLED]: 'true' };
     await world.run();
     expect(world.holds()).toEqual({ annotated: ['4a'], protected: ['4a'] });
+  });
+
+  test('go without protection, and say so, if the operator may not set it', async () => {
+    const world = autoscaled({ size: 3, maxSurge: 2 });
+    const messages = [];
+    world.onProgress = (message) => messages.push(message);
+    world.autoScaling.on(SetInstanceProtectionCommand).rejects(awsError('AccessDenied'));
+    await world.run();
+    expect({ stale: await world.reasons(), ...outcome(world) }).toEqual({ stale: {}, ...settled(3) });
+    expect(messages.filter((message) => message.includes('SetInstanceProtection is missing'))).toHaveLength(1);
   });
 
   test('come off when it fails', async () => {

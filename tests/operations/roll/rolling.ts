@@ -70,7 +70,7 @@ export function rolling(groups, { rollingUpdate = {}, versions = undefined } = {
       settings: { ...DEFAULT_ROLL_SETTINGS, validationTimeout: 9000, ...settings },
       signal: new AbortController().signal,
       planUpdate: async () => world.update,
-      reportProgress() {},
+      reportProgress: (message) => world.onProgress?.(message),
     };
     const onEvent = ({ message }) => world.notices.push(message);
     const access = settings.cloudOnly ? { via: 'none' } : { via: 'api', kube: world.kube };
