@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { CreateVpcEndpointCommandInput } from '@aws-sdk/client-ec2';
 import { hasCode } from '../../clients/aws/error.js';
 import { waitFor } from '../../clients/poll.js';
@@ -35,6 +36,8 @@ export const s3Endpoint: AwsResource<EndpointFields> = {
 
   async create(name, { VPC, ServiceName, RouteTables, Tags }, cloud) {
     const request: CreateVpcEndpointCommandInput = {
+      // The SDK adds none here, and a retry would then conflict with the routes of its own first attempt.
+      ClientToken: randomUUID(),
       VpcEndpointType: 'Gateway',
       VpcId: VPC?.id,
       ServiceName,

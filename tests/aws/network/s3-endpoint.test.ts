@@ -29,6 +29,14 @@ test('an update adds and removes only the route tables that differ', async () =>
   ]);
 });
 
+test('each creation has a token of its own, so that a retry finds what a lost answer has made', async () => {
+  const { cloud, ec2 } = mockCloud();
+  ec2.on(aws.CreateVpcEndpointCommand).resolves({ VpcEndpoint: { VpcEndpointId: 'vpce-1' } });
+  for (const table of ['rtb-1', 'rtb-2']) await s3Endpoint.create('s3', withTables(table), cloud);
+  const tokens = ec2.commandCalls(aws.CreateVpcEndpointCommand).map(({ args }) => args[0].input.ClientToken);
+  expect([...new Set(tokens)]).toEqual([expect.any(String), expect.any(String)]);
+});
+
 test('an endpoint that was added by hand is named, with the way to keep it', async () => {
   const { cloud, ec2 } = mockCloud();
   ec2.on(aws.CreateVpcEndpointCommand).rejects(awsError('RouteAlreadyExists'));
