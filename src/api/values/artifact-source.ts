@@ -31,8 +31,7 @@ export function isSingleFile(source: ArtifactSource): boolean {
 export function sourceError(source: string): string | undefined {
   if (CONTROL_CHARACTER.test(source)) return 'holds a control character; remove it';
   if (source.startsWith('https://')) return addressError(source);
-  if (source.startsWith('s3://'))
-    return S3.test(source) ? undefined : 'must be s3://BUCKET/KEY for one object, or s3://BUCKET/PREFIX/ for a folder';
+  if (source.startsWith('s3://')) return objectError(source);
   if (!source.startsWith('hf://')) return 'must start with s3://, hf:// or https://';
   if (/^hf:\/\/(datasets|spaces)\//.test(source)) return 'must be a model; copy a data set or a space to S3';
   // The Hub allows neither in a name, and its cache's folders are unambiguous only without them.
@@ -50,6 +49,11 @@ export function toFileName(url: string): string {
   }
 }
 
+/** A version or a commit, as messages give it. */
+export function shortenHash(hash: string): string {
+  return hash.slice(0, 12);
+}
+
 /** Why a name that a source gives cannot be a path inside the artifact's folder, if it cannot. */
 export function fileNameError(name: string): string | undefined {
   const parts = name.split('/');
@@ -61,11 +65,19 @@ export function fileNameError(name: string): string | undefined {
   return isTooLong ? 'is too long for a filesystem' : undefined;
 }
 
+function objectError(source: string): string | undefined {
+  if (!S3.test(source)) return 'must be s3://BUCKET/KEY for one object, or s3://BUCKET/PREFIX/ for a folder';
+  // S3 takes them literally, but a node's request would resolve them.
+  return /\/\.\.?(\/|$)/.test(source) ? 'must have no part that is . or ..' : undefined;
+}
+
 function addressError(address: string): string | undefined {
   if (!URL.canParse(address) || /\s/.test(address)) return 'is not a valid address';
-  const { username, password, searchParams, hash } = new URL(address);
+  const { username, password, host, pathname, searchParams, hash } = new URL(address);
   if (username || password || [...searchParams.keys()].some((name) => SECRET_PARAMETER.test(name)))
     return 'must hold no credentials or signature, as plans show it and nodes keep it; use s3:// for a private file';
+  if (host === 'huggingface.co' && !/\/(resolve|raw)\//.test(pathname))
+    return "is a page of the Hub's, not a file; write hf://ORG/REPO, and choose files with include";
   if (hash) return 'must have no fragment';
   const name = toFileName(address);
   return fileNameError(name) || name.includes('/') ? "must end in a file's name" : undefined;

@@ -61,7 +61,12 @@ async function* describeObject(
 ): AsyncGenerator<RemoteFile> {
   const request = new HeadObjectCommand({ Bucket: bucket, Key: key });
   const object = await ignoring(['NotFound', 'NoSuchKey'], client.send(request));
-  if (!object) throw new KwarmError('there is no such object; if it is a folder, end the source in /');
+  if (!object) {
+    const advice = key.includes('*')
+      ? 'a source takes no glob, so end it in / and use include'
+      : 'if it is a folder, end the source in /';
+    throw new KwarmError(`there is no such object; ${advice}`);
+  }
   const { ContentLength: size, ETag: etag, StorageClass, ArchiveStatus } = object;
   yield { name: key.slice(prefix.length), size, etag, obstacle: describeArchive(StorageClass, ArchiveStatus) };
 }

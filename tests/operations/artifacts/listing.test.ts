@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { validateArtifactListing } from '../../../src/api/validators.generated.js';
+import { readFileSize } from '../../../src/operations/artifacts/https.js';
 import { listSource } from '../../../src/operations/artifacts/listing.js';
 import { MAX_FILES, selectFiles } from '../../../src/operations/artifacts/selection.js';
 import { serve } from '../../clients/fake-registry.js';
+import { virtualClock } from '../../virtual-clock.js';
 import { commitOf, fakeSources } from './sources.js';
 
 const names = ({ files }) => files.map(({ name }) => name);
@@ -200,4 +202,17 @@ describe('a file at an address', () => {
     for (const status of [403, 503])
       expect((await list(status)).notices).toEqual([expect.stringMatching(`could not be checked: .*HTTP ${status}`)]);
   });
+});
+
+test('a server that never answers counts as unreachable, and holds up no update', async () => {
+  const host = await serve(() => {});
+  await expect(readFileSize(`http://${host}/a.bin`, { clock: virtualClock() }, 20)).rejects.toMatchObject({
+    reason: 'unreachable',
+    message: `${host} did not answer in time`,
+  });
+});
+
+test('a glob in the key of an S3 source is refused, with the way to write it', async () => {
+  const { access } = await fakeSources();
+  await expect(listSource({ source: 's3://models/chat/*.bin' }, access)).rejects.toThrow('use include');
 });

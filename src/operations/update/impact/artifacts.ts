@@ -1,5 +1,6 @@
 import type { ContentArtifact, ContentWarmUp } from '../../../api/formats/warm-content.js';
 import { formatSelection, getArtifactFolder } from '../../../api/settings/warm-content.js';
+import { shortenHash } from '../../../api/values/artifact-source.js';
 import { isMapping } from '../../../api/values/mapping.js';
 import { formatBytes } from '../../../api/values/units.js';
 import type { Fields } from '../../../engine/resource.js';
@@ -12,8 +13,6 @@ interface Side {
   artifacts: ContentArtifact[];
   warmUps: ContentWarmUp[];
 }
-
-const SHORT_HASH_LENGTH = 12;
 
 /** What changes in a group's artifacts and warm-ups. The diff has only the lists that differ, and `published` the rest. */
 export function assessArtifacts(
@@ -65,7 +64,7 @@ function describeArtifactChange({ old, next }: Pair<ContentArtifact>): string[] 
   if (!next) return [`${title}: ${old.source} removed`];
   if (old.source !== next.source) return [`${title}: ${old.source} -> ${next.source}${describeSize(next)}`];
   const field = old.commit === next.commit ? 'version' : 'commit';
-  const [from, to] = [old, next].map((each) => each[field]?.slice(0, SHORT_HASH_LENGTH));
+  const [from, to] = [old, next].map((each) => each[field] && shortenHash(each[field]));
   const settings = listChangedFields(old, next).filter((name) => /^(sha256|include|exclude|readAhead)$/.test(name));
   const changes = [...settings, ...(from === to ? [] : [describeField(field, from, to) + describeSize(next)])];
   return changes.length > 0 ? [`${title}: ${next.source} ${changes.join(', ')}`] : [];

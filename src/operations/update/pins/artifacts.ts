@@ -10,7 +10,7 @@ import { listingKey } from '../../../api/names.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
 import type { ResolvedManifests } from '../../../api/resolved/resolve.js';
 import { formatSelection, type Selection } from '../../../api/settings/warm-content.js';
-import { parseSource } from '../../../api/values/artifact-source.js';
+import { parseSource, shortenHash } from '../../../api/values/artifact-source.js';
 import type { S3Folder } from '../../../clients/aws/s3-folder.js';
 import type { ArtifactFact, ListedArtifact } from '../../../model/context.js';
 import { type CommitChooser, listHttpsFile, listSource, type SourceAccess } from '../../artifacts/listing.js';
@@ -40,7 +40,6 @@ interface Resolution {
 
 const CONCURRENT_SOURCES = 8;
 const REFRESH_TIMEOUT_MS = 30_000;
-const SHORT_HASH_LENGTH = 12;
 
 /** Resolves each distinct selection of the groups to a listing. All failures are reported together. */
 export async function pinArtifacts(
@@ -94,7 +93,7 @@ async function resolveSelection(selection: Selection, scope: ArtifactScope): Pro
     const reason = timeout?.aborted ? 'it did not answer in time' : errorMessage(error);
     const kept = published && (await readPublishedListing(published, scope.configBase));
     if (kept)
-      return { fact: kept, notices: [`stays at ${shorten(getPin(kept))}, as it cannot be resolved: ${reason}`] };
+      return { fact: kept, notices: [`stays at ${shortenHash(getPin(kept))}, as it cannot be resolved: ${reason}`] };
     if (!scope.skipChecks) throw new KwarmError(reason, { cause: error });
     if (isFixed) return { fact: toFact(listHttpsFile(selection).listing), notices: [reason] };
     return { fact: { kind: 'skipped' }, notices: [`is left out, and its path keeps what it has: ${reason}`] };
@@ -110,7 +109,9 @@ async function listAnew(selection: Selection, scope: ArtifactScope): Promise<Res
     if (restored) return restored;
     const commit = await resolve();
     if (!applied || !scope.history.rolledBack[name]?.includes(commit)) return commit;
-    remarks.push(`stays at ${shorten(applied)}, as ${shorten(commit)} was rolled back; updates follow its next commit`);
+    remarks.push(
+      `stays at ${shortenHash(applied)}, as ${shortenHash(commit)} was rolled back; updates follow its next commit`,
+    );
     return applied;
   };
   const { listing, notices } = await listSource(selection, scope, chooseCommit);
@@ -157,8 +158,4 @@ function listRolledBack(name: string, { summary: { commit } }: ListedArtifact, h
   if (commit === undefined || applied === undefined) return [];
   if (history.restored?.[name] === undefined) return commit === applied ? earlier : [];
   return [...new Set([...earlier, applied])].filter((each) => each !== commit);
-}
-
-function shorten(pin: string): string {
-  return pin.slice(0, SHORT_HASH_LENGTH);
 }
