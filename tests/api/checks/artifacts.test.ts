@@ -109,7 +109,7 @@ test('an artifact may lie on a volume, but not hold a mount or a file asset', ()
     volumeMounts: [{ device: '/dev/xvdd', path, filesystem: 'xfs' }],
   });
   expect(errors({ artifacts: [CHAT] }, mounted('/models'))).toEqual([]);
-  expect(errors({ artifacts: [HUB] }, mounted(HUB.path))).toEqual([]);
+  expect(errors({ artifacts: [HUB] }, mounted(HUB.path))).toEqual(at('artifacts[0].path', 'mounts a volume'));
   expect(errors({ artifacts: [CHAT] }, mounted(CHAT.path))).toEqual(at('artifacts[0].path', 'mounts a volume'));
   const fileAssets = [{ name: 'a', path: '/models/chat/a', content: 'a' }];
   expect(errors({ artifacts: [CHAT] }, { fileAssets })).toEqual(at('artifacts[0].path', 'fileAssets writes'));
