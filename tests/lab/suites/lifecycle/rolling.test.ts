@@ -189,10 +189,10 @@ test('a broken containerd setting stops at the canary, and a rollback and a roll
 
   const revisions = async () => JSON.parse((await cluster.kwarm(['get', 'revisions', '-o', 'json'])).stdout);
   expect((await cluster.kwarm(['rollback', 'cluster'])).stdout).toContain('oom_score');
-  expect(await revisions()).toHaveLength(3);
+  expect(await revisions()).toHaveLength(4);
   await cluster.kwarm(['rollback', 'cluster', '--yes']);
   delete cluster.groups.nodes.containerd;
-  expect((await revisions()).at(-1)).toMatchObject({ revision: 4, changed: ['InstanceGroup/nodes'] });
+  expect((await revisions()).at(-1)).toMatchObject({ revision: 5, changed: ['InstanceGroup/nodes'] });
   await expectSuccess(roll());
   await expectSettled();
   await cluster.validate();
