@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { chown, mkdir, realpath, stat } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { isWithin } from '../../api/settings/mounts.js';
 import type { OciMount, OciSpec } from '../containerd/containers.js';
 import type { Host } from '../host.js';
@@ -20,7 +20,7 @@ const WRITABLE_BY_ALL = 0o002;
  * their versions share files: a write to one would change the others.
  */
 export async function prepareMounts({ host, hostPaths, storeFolders, user }: MountInputs): Promise<OciMount[]> {
-  const stores = await Promise.all(storeFolders.filter((each) => existsSync(each)).map((each) => realpath(each)));
+  const stores = await Promise.all(storeFolders.filter((each) => existsSync(each)).map(resolveStore));
   const mounts: OciMount[] = [];
   for (const destination of hostPaths) {
     const folder = host.path(destination);
@@ -46,6 +46,13 @@ export async function prepareMounts({ host, hostPaths, storeFolders, user }: Mou
 
 export function bindMount(source: string, destination: string, access: 'ro' | 'rw'): OciMount {
   return { type: 'bind', source, destination, options: ['rbind', 'rprivate', 'nodev', 'nosuid', access] };
+}
+
+/** A warm-up with a folder far enough above can swap a store for a link, and the next would be given its target. */
+async function resolveStore(folder: string): Promise<string> {
+  const target = await realpath(folder);
+  if (basename(target) !== basename(folder)) throw new Error(`${folder} has been replaced by a link; remove that`);
+  return target;
 }
 
 /** As far as the path exists. */

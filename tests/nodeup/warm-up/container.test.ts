@@ -73,6 +73,14 @@ test('a folder behind a link is refused, and is not made', async () => {
   expect(existsSync(`${root}/made`)).toBe(false);
 });
 
+test("a link in the place of an artifact's store opens no other folder", async () => {
+  const root = await temporaryFolder();
+  for (const folder of ['secrets', 'models']) await mkdir(`${root}/${folder}`);
+  for (const name of ['chat', '.chat.kwarm']) await symlink('../secrets', `${root}/models/${name}`);
+  const inputs = { hostPaths: ['/models/chat'], storeFolders: [`${root}/models/.chat.kwarm`], user: { uid: 0 } };
+  await expect(prepareMounts({ host: new Host(undefined, root), ...inputs })).rejects.toThrow('replaced by a link');
+});
+
 test.for([
   ['pod', []],
   ['kwarm-warm-up-template', ['containers delete kwarm-warm-up-template']],
