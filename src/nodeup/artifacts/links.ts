@@ -1,6 +1,6 @@
 import { lstat, mkdir, readdir, readlink, rename, rm, rmdir, symlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { hasErrno } from '../../clients/errno.js';
+import { hasErrno, ignoreErrno } from '../../clients/errno.js';
 
 /** The links by which pods find an artifact. kubelet and containerd make an empty folder where a pod finds none. */
 
@@ -33,15 +33,6 @@ export async function removeIfEmpty(folder: string): Promise<boolean> {
     return true;
   } catch (error) {
     if (hasErrno(error, 'ENOTEMPTY')) return false;
-    throw error;
-  }
-}
-
-export async function ignoreErrno<T>(work: Promise<T>, ...codes: string[]): Promise<T | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (hasErrno(error, ...codes)) return undefined;
     throw error;
   }
 }

@@ -54,7 +54,7 @@ async function* listExtents(folders: string[], limit: number): AsyncGenerator<Ex
   }
 }
 
-/** It skips links, which in a Hub cache lead to files that it lists anyway. */
+/** It follows no link, since only a pod can have made one. */
 async function* listFiles(folder: string): AsyncGenerator<string> {
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     if (entry.isDirectory()) yield* listFiles(`${folder}/${entry.name}`);

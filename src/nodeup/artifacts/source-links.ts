@@ -1,8 +1,9 @@
 import { unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ContentArtifact } from '../../api/formats/warm-content.js';
+import { ignoreErrno } from '../../clients/errno.js';
 import type { Host } from '../host.js';
-import { ignoreErrno, placeLink, readLink, removeIfEmpty } from './links.js';
+import { placeLink, readLink, removeIfEmpty } from './links.js';
 
 /** For each source, a link to the latest view that has it. A pod that mounts one waits for just that source. */
 

@@ -3,10 +3,11 @@ import { link, lstat, mkdir, readdir, stat, unlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { ContentArtifact } from '../../api/formats/warm-content.js';
 import { getArtifactFolder } from '../../api/settings/warm-content.js';
+import { ignoreErrno } from '../../clients/errno.js';
 import type { Host } from '../host.js';
 import { PermanentError } from '../retry.js';
 import type { VersionFolders } from './fetch/protocol.js';
-import { ignoreErrno, isVacant, placeLink, readLink, removeIfEmpty } from './links.js';
+import { isVacant, placeLink, readLink, removeIfEmpty } from './links.js';
 
 /** What pods see at a path: one version of each of its artifacts, as hard links. It never changes once it is shown. */
 export interface View {

@@ -2,9 +2,9 @@ import { readdir, readFile, readlink } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { isWithin } from '../../api/settings/mounts.js';
 import { type Clock, MINUTE } from '../../clients/clock.js';
+import { ignoreErrno } from '../../clients/errno.js';
 import type { ContainerLister } from '../containerd/cri-containers.js';
 import type { Host } from '../host.js';
-import { ignoreErrno } from './links.js';
 
 export interface ViewTrace {
   id: string;

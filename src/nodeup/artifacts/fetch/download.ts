@@ -57,6 +57,8 @@ export class Downloader {
     const file = await open(request.path, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW, 0o644);
     try {
       const size = await this.probeRanges(request);
+      // With no size in the listing, an earlier run may have left the end of a longer file, which no hash would cover.
+      if (request.size === undefined) await file.truncate(size ?? 0);
       const verifier = await (size
         ? this.fetchRanges({ ...request, file, size })
         : this.fetchWhole({ ...request, file }));

@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, readdirSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -58,6 +68,14 @@ test('an unchanged file is linked from an earlier version, even under another na
   expect(statSync(join(next.folder, 'renamed')).ino).toBe(statSync(join(moved.folder, 'a/large')).ino);
   expect(readFiles(next.folder)).toEqual({ renamed: FILES['a/large'], 'a/small': bytes(50, 'new') });
   expect(readFiles(moved.folder)).toEqual(FILES);
+});
+
+test('a file that has very many names is given no more, so that its views can still link it', async () => {
+  const [{ folders: old, listing }, next] = [await withFiles(), newFolders()];
+  await runFetch(listing, old);
+  for (let name = 0; name < 1000; name++) linkSync(join(old.folder, 'a/small'), join(old.stateFolder, String(name)));
+  expect(await runFetch(listing, next, { reuse: [old] })).toMatchObject({ summary: { downloadedBytes: 50 } });
+  expect(readFiles(next.folder)).toEqual(FILES);
 });
 
 test.for([

@@ -8,8 +8,8 @@ const WEIGHTS = bytes(9500);
 const SHA256 = hash('sha256', WEIGHTS);
 
 describe('over HTTPS', () => {
-  async function fetchFrom(listener, file = { size: WEIGHTS.length }) {
-    const [requests, folders] = [[], newFolders()];
+  async function fetchFrom(listener, file = { size: WEIGHTS.length }, folders = newFolders()) {
+    const requests = [];
     const url = await serve((request, response) => listener(request, response, requests.push(request.headers)));
     const files = [{ name: 'model.bin', sha256: SHA256, ...file }];
     const outcome = await runFetch({ formatVersion: 1, origin: { kind: 'https', url }, files }, folders);
@@ -33,7 +33,26 @@ describe('over HTTPS', () => {
     expect({ requests: requests.length, files }).toEqual({ requests: 11, files: { 'model.bin': WEIGHTS } });
   });
 
-  test('so does an empty one arrive, though it has no range', async () => {
+  test.for([{}, { ignoresRanges: true }])(
+    'nothing stays of a longer file that was begun before (%j)',
+    async (options) => {
+      const folders = newFolders();
+      const longer = Buffer.concat([WEIGHTS, bytes(3000)]);
+      const sendMost = (request, response) =>
+        request.headers.range.startsWith('bytes=12000-')
+          ? response.writeHead(404).end()
+          : sendContent(request, response, longer);
+      expect((await fetchFrom(sendMost, {}, folders)).files['model.bin'].length).toBeGreaterThan(WEIGHTS.length);
+      const { files } = await fetchFrom(
+        (request, response) => sendContent(request, response, WEIGHTS, options),
+        {},
+        folders,
+      );
+      expect(files).toEqual({ 'model.bin': WEIGHTS });
+    },
+  );
+
+  test('an empty file of unknown size arrives, though it has no range', async () => {
     const empty = { sha256: hash('sha256', '') };
     const { files } = await fetchFrom((request, response) => sendContent(request, response, bytes(0)), empty);
     expect(files).toEqual({ 'model.bin': bytes(0) });
