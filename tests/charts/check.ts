@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parse, parseAllDocuments } from 'yaml';
 import { formatDocuments } from '../../src/api/reading/document.js';
 import { programRunner } from '../../src/clients/program.js';
@@ -21,6 +22,8 @@ import { differences, SETTINGS } from './settings.js';
 const NOT_IN_CHARTS = /^registry\.k8s\.io\/(pause|etcd|coredns\/coredns|kube-[a-z-]+):/;
 const ON_EVERY_NODE = /^registry\.k8s\.io\/(pause|kube-proxy|coredns\/coredns):/;
 const NEED_CREDENTIALS = ['aws-cloud-controller-manager', 'ebs-csi-controller', 'cluster-autoscaler'];
+
+const LAB_CHART = fileURLToPath(new URL('../lab/autoscaler/chart', import.meta.url));
 
 const [charts] = process.argv.slice(2);
 const folder = await mkdtemp(join(tmpdir(), 'kwarm-charts-'));
@@ -82,31 +85,57 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
     assert.deepEqual([...findImages(daemons), ...downloads((name) => ON_EVERY_NODE.test(name))].sort(), warmPoolImages);
     return warmPoolImages;
   });
-  const named = Object.fromEntries(objects.map((each) => [`${each.kind}/${each.metadata.name}`, each]));
+  const named = indexByName(objects);
   // `extraConfig` repeats keys, so what counts is what Helm made of them.
   const read = ['get', 'configmap/cilium-config', '--namespace=kube-system', '--output=json'];
   named['ConfigMap/cilium-config'] = JSON.parse(await run(kubectl, read, signal));
   assert.deepEqual(differences(named, rendered, ''), []);
   checkPlacement(workloads);
+  await checkLabChart(
+    published.releases.find(({ name }) => name === 'cluster-autoscaler'),
+    named,
+  );
   return `${objects.length} objects valid and installed, ${findImages(objects).length} images listed, ${everywhere.length} pre-pulled`;
 }
 
-async function renderAndValidate(release) {
+async function render(release, chart) {
   // With this API the EBS chart adds a sidecar, whose image must be listed too.
   const flags = ['--kube-version=1.34.1', '--api-versions=snapshot.storage.k8s.io/v1', '--include-crds'];
-  const args = ['template', release.name, await fetchArchive(release.chart), ...flags];
+  const args = ['template', release.name, chart, ...flags];
   const text = await run(
     helm,
     [...args, ...(await prepareRenderFlags(release, folder, kubectl))],
     signal,
     JSON.stringify(release.values),
   );
-  const objects = parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+  return parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+}
+
+async function renderAndValidate(release) {
+  const objects = await render(release, await fetchArchive(release.chart));
   // A dry run makes no namespace, so what belongs in a chart's own is tried in the release's.
   const items = objects.map((each) => ({ ...each, metadata: { ...each.metadata, namespace: release.namespace } }));
   const dryRun = ['--server-side', '--force-conflicts', '--dry-run=server', '--validate=strict', '--filename=-'];
   await run(kubectl, ['apply', ...dryRun], signal, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
   return objects;
+}
+
+/** The lab's stand-in for the autoscaler's chart must give the same flags, priorities, and reasons to restart. */
+async function checkLabChart(release, real) {
+  const describe = (objects) => {
+    const { metadata, spec } = objects['Deployment/cluster-autoscaler'].spec.template;
+    const priorities = objects['ConfigMap/cluster-autoscaler-priority-expander'];
+    return {
+      command: spec.containers[0].command,
+      annotations: metadata.annotations ?? {},
+      priorities: priorities && [parse(priorities.data.priorities), priorities.metadata.annotations ?? {}],
+    };
+  };
+  assert.deepEqual(describe(indexByName(await render(release, LAB_CHART))), describe(real));
+}
+
+function indexByName(objects) {
+  return Object.fromEntries(objects.map((each) => [`${each.kind}/${each.metadata.name}`, each]));
 }
 
 function checkPlacement(workloads) {

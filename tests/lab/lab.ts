@@ -44,6 +44,7 @@ export async function startLab({ name = 'lab', region = 'us-east-1', boots = () 
 
   const lab = {
     cloud,
+    logs: reporting.logs,
     calls: front.calls,
     intercept: front.intercept,
     metadata: metadata.traffic,

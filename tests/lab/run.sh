@@ -4,7 +4,7 @@ lab=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/kwarm-lab
 # The slowest files, which run only when they or their suites are named. docs/lab.md lists them.
 on_demand=(
-  cluster/{control-plane,control-plane-three,restore} faults/{disturbances,kills,scale} fields/{components,groups-running}
+  autoscaler/changes cluster/{control-plane,control-plane-three,restore} faults/{disturbances,kills,scale} fields/{components,groups-running}
   content/{by-workload,interruptions,running-nodes} lifecycle/{parked,rolling,terminations,upgrade,upgrade-three} pools/registries
   safety/{chart-claims,cluster-dns,drain,from-release,full-disk,kept-etcd,lost-state,pins,pins-from-release,restored-marks}
 )
@@ -31,6 +31,7 @@ main() {
     *) command=("$modules/vitest" run --config "$lab/vitest.config.ts") && add_suites "$@" ;;
   esac
   check_containerd
+  check_autoscaler
   take_lock
   bash "$lab/hub/install.sh" "$cache"
   run_in_hub
@@ -62,6 +63,17 @@ check_containerd() {
   done
   LAB_CONTAINERD=$(realpath "$LAB_CONTAINERD")
   echo "lab: containerd 2 is $("$LAB_CONTAINERD/containerd" --version)" >&2
+}
+
+check_autoscaler() {
+  if [[ -n ${LAB_AUTOSCALER:-} ]]; then
+    [[ -f $LAB_AUTOSCALER && -x $LAB_AUTOSCALER ]] || fail "the autoscaler must be a program, which $LAB_AUTOSCALER is not"
+    LAB_AUTOSCALER=$(realpath "$LAB_AUTOSCALER")
+  fi
+  if [[ -n ${LAB_AUTOSCALER_CHART:-} ]]; then
+    [[ -f $LAB_AUTOSCALER_CHART/Chart.yaml ]] || fail 'LAB_AUTOSCALER_CHART must be a folder that holds a Chart.yaml'
+    LAB_AUTOSCALER_CHART=$(realpath "$LAB_AUTOSCALER_CHART")
+  fi
 }
 
 take_lock() {

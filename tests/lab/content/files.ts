@@ -1,4 +1,6 @@
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { archive, sha256Of } from './archive.js';
 import { copies, filesIn, installed, librariesIn } from './programs.js';
@@ -11,6 +13,7 @@ const RELEASES = [
   [/^cni-plugins-/, () => archive(copies('.', filesIn(installed('bookworm/usr/lib/cni'))))],
   [/^node-v/, nodejs],
   [/^helm-v/, () => archive(copies('linux-amd64', [installed('tools/bin/helm')]))],
+  [/^cluster-autoscaler-[\d.]+\.tgz$/, autoscalerChart],
 ];
 
 /** Versions that a manifest must name, since a node gets these whatever it asks for. Any containerd 2 gives sid's. */
@@ -34,6 +37,13 @@ export async function fileFor(canonical) {
 export function chartFile(name, version, files) {
   const all = { 'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name, version }), ...files };
   return archive(Object.fromEntries(Object.entries(all).map(([path, text]) => [`${name}/${path}`, { text }])));
+}
+
+/** From the source in `LAB_AUTOSCALER_CHART`, or else the lab's stand-in. */
+function autoscalerChart() {
+  const folder = process.env.LAB_AUTOSCALER_CHART || fileURLToPath(new URL('../autoscaler/chart', import.meta.url));
+  const files = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
+  return archive(Object.fromEntries(files.map((path) => [`cluster-autoscaler/${path}`, { copy: join(folder, path) }])));
 }
 
 async function program(file) {

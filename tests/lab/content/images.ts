@@ -26,6 +26,13 @@ grep -v '^ *disable ' "$2" >/dev/shm/Corefile
 exec /usr/local/bin/coredns -conf /dev/shm/Corefile
 `;
 
+/** The autoscaler itself runs in the hub. Its pod only answers the chart's liveness probe. */
+const AUTOSCALER = `#!/bin/sh
+touch /tmp/health-check
+trap exit TERM
+httpd -f -p 8085 -h /tmp & wait
+`;
+
 /**
  * An image with a shell and `megabytes` of random content in each of `layers` layers. It serves its host name on
  * port 8080. Images with different seeds share only the shell's layer.
@@ -64,6 +71,9 @@ export async function imageFor(canonical) {
   if (name === 'coredns') {
     const coredns = { ...program('tools/bin/coredns'), coredns: { text: COREDNS } };
     return image({ Entrypoint: ['/coredns'] }, [await shell(), await glibc(), coredns]);
+  }
+  if (name === 'autoscaling/cluster-autoscaler') {
+    return image({}, [await shell(), { 'cluster-autoscaler': { text: AUTOSCALER } }]);
   }
   if (!KUBERNETES.includes(name)) return workloadImage({ seed: canonical });
   const base = name === 'kube-proxy' ? await firewallTools() : await glibc();

@@ -1,0 +1,1 @@
+extraArgs: { logtostderr: true, stderrthreshold: info, v: 4 }
