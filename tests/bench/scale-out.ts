@@ -1,76 +1,58 @@
-import { writeFile } from 'node:fs/promises';
+import { constants } from 'node:fs';
+import { access, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { Autoscaler } from '../lab/autoscaler/autoscaler.js';
 import { workloadImage } from '../lab/content/images.js';
 import { startLab } from '../lab/lab.js';
 import { RunningCluster } from '../lab/suites/cluster/running-cluster.js';
+import { until } from '../lab/until.js';
 import { waterfall } from './chart.js';
 import { prepareFloor } from './floor.js';
+import { timeDecision, timePod, waitForSpare, withOwnDefaults } from './pending.js';
 import { sixImages, timeAgentPull, timeCtrPull } from './prepull.js';
 import { kubectlFor, median, scaleIn, timedJournal, timeScaleOut } from './span.js';
 
 const { values: flags } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' }, chart: { type: 'string' } },
+  options: { rounds: { type: 'string', default: '3' }, chart: { type: 'string' }, autoscaler: { type: 'string' } },
 });
 const ROUNDS = Number(flags.rounds);
 if (!(ROUNDS >= 1)) throw new Error('--rounds takes a number from 1 up');
 const IDLE_AFTER_MS = 20_000;
+/** For the last pod's sandbox to be torn down. */
+const SETTLE_MS = 1500;
+const fromCaller = (path) => resolve(process.env.INIT_CWD ?? '.', path);
+const binary = flags.autoscaler && fromCaller(flags.autoscaler);
+if (binary) await access(binary, constants.X_OK);
 
-const lab = await startLab({ name: 'scale-out' });
-const BIG = `${lab.registry.host}/mirror/big:1`;
+const lab = await startLab({ name: 'scale-out', boots: (group) => !group.startsWith('gpu.') });
+const [BIG, SMALL] = ['big', 'small'].map((name) => `${lab.registry.host}/mirror/${name}:1`);
 const six = await sixImages(lab);
 const cluster = await createCluster();
 const kubectl = kubectlFor(cluster.kubeconfig);
+// It runs only for its own measurements, since it would act on the others' waiting pods.
+const autoscaler = binary && new Autoscaler(lab, cluster, binary);
 const timeFloor = await prepareFloor(lab, BIG);
 
+const results = { rounds: ROUNDS, seconds: {} };
 const rounds = [];
-for (let round = 0; round < ROUNDS; round++) {
-  const [warm, floor, cold] = [await timeWarm(), await timeFloor(), await timeCold()];
-  rounds.push({ warm, floor, cold });
-  console.error(
-    `Round ${round + 1}: warm ${warm.seconds} s, floor ${floor.seconds} s, cold ${cold.seconds} s`,
-    warm.steps,
-  );
-}
-const pulls = await timePulls();
+for (let round = 0; round < ROUNDS; round++) rounds.push(await timeRound(round + 1));
+await reportRounds();
+reportPulls(await timePulls());
+if (autoscaler) reportSpares(await timeSpares());
 await lab.stop();
-
-const mid = (items, pick) => Number(median(items.map(pick)).toFixed(2));
-const steps = Object.fromEntries(
-  Object.keys(rounds[0].warm.steps).map((name) => [name, mid(rounds, ({ warm }) => warm.steps[name])]),
-);
-if (flags.chart)
-  await writeFile(
-    resolve(process.env.INIT_CWD ?? '.', flags.chart),
-    waterfall('From a scale-out request to a Ready pod, out of a Stopped pool', steps),
-  );
-const idle = ['warm', 'cold'].map((kind) => mid(rounds, (round) => round[kind].idleMiB));
-console.log(
-  JSON.stringify({
-    warmOverFloor: mid(rounds, ({ warm, floor }) => warm.seconds / floor.seconds),
-    coldOverWarm: mid(rounds, ({ warm, cold }) => cold.seconds / warm.seconds),
-    warmRegistryRequests: Math.max(...rounds.map(({ warm }) => warm.registryRequests)),
-    prepullOverCtr: mid(pulls, ({ agent, ctr }) => agent.seconds / ctr.seconds),
-    agentIdleMiB: Math.max(...idle),
-    rounds: ROUNDS,
-    seconds: {
-      ...Object.fromEntries(
-        ['warm', 'floor', 'cold'].map((kind) => [kind, mid(rounds, (round) => round[kind].seconds)]),
-      ),
-      prepull: mid(pulls, ({ agent }) => agent.seconds),
-      prepullFlush: mid(pulls, ({ agent }) => agent.flushSeconds),
-      ctr: mid(pulls, ({ ctr }) => ctr.seconds),
-    },
-    steps,
-  }),
-);
+console.log(JSON.stringify(results));
 
 async function createCluster() {
   const made = new RunningCluster(lab, 'bench.lab.test');
   const { nodes } = made.groups;
-  made.groups.cold = { ...nodes };
-  made.groups.six = { ...nodes };
+  Object.assign(made.groups, { cold: { ...nodes }, six: { ...nodes } });
+  if (binary) {
+    made.groups.gpu = { ...nodes, machineType: 'g4dn.xlarge' };
+    made.spec.clusterAutoscaler = { enabled: true, extraArgs: { 'leader-elect': false } };
+  }
+  nodes.warmPool = { enableLifecycleHook: true, additionalImages: [BIG] };
   made.content.images = {
     ...six,
     [BIG]: await workloadImage({ seed: 'big', megabytes: 2e9 / 2 ** 20 / 8, layers: 8 }),
@@ -80,13 +62,45 @@ async function createCluster() {
   return made;
 }
 
-/** Gives a group a pool of one, and waits until that instance is parked. Without settings, removes the pool. */
-async function setPool(group, settings = undefined) {
-  const next = lab.instances(cluster.groupName(group)).length;
-  cluster.groups[group].warmPool = settings && { enableLifecycleHook: true, ...settings };
-  await cluster.apply();
-  const instance = settings && (await lab.launched(cluster.groupName(group), next));
-  await instance?.reaches(`Warmed:${settings.poolState}`, { seconds: 600 });
+/** A decision is mostly a wait on a timer, so each shares its time with another wait. */
+async function timeRound(number) {
+  const decide = (editFlags) =>
+    autoscaler && timeDecision(lab, cluster, autoscaler, { group: 'gpu', image: BIG }, editFlags);
+  const show = (what, seconds, ...more) => console.error(`Round ${number}: ${what} ${seconds} s`, ...more);
+
+  const [instance, stock] = await Promise.all([fillPool(), decide(withOwnDefaults)]);
+  const warm = await timeWarm(instance);
+  show('warm', warm.seconds, warm.steps);
+  const [warmMiB, decision] = await Promise.all([idleMemory(instance), decide()]);
+  await scaleInWarm(instance, warm);
+  const pending = autoscaler && (await timePending());
+  if (pending) show(`stock ${stock} s, decision ${decision} s, pending`, pending.seconds, pending.steps);
+  const floor = await timeFloor();
+  const cold = await timeCold();
+  show(`floor ${floor.seconds} s, cold`, cold.seconds, { idleMiB: { warm: warmMiB, cold: cold.idleMiB } });
+  return { warm: { ...warm, idleMiB: warmMiB }, pending, floor, cold, stock, decision };
+}
+
+/** Lets the pool of `nodes` launch again, and gives its instance once that is parked. */
+async function fillPool() {
+  await lab.aws.autoScaling.resumeProcesses(launching());
+  return parkedIn('nodes', 'Warmed:Stopped');
+}
+
+/** Leaves the pool empty, so that no instance warms during the next measurement. */
+async function scaleInWarm(instance, { node }) {
+  await lab.aws.autoScaling.suspendProcesses(launching());
+  await scaleIn(lab, targetIn('nodes'), instance, node);
+}
+
+function launching() {
+  return { AutoScalingGroupName: cluster.groupName('nodes'), ScalingProcesses: ['Launch'] };
+}
+
+async function parkedIn(group, state) {
+  const find = () => lab.instances(cluster.groupName(group)).find((each) => each.terminatedAt === undefined);
+  const instance = await until(`a launch in ${group}`, find);
+  await instance.reaches(state, { seconds: 600 });
   return instance;
 }
 
@@ -94,20 +108,23 @@ function targetIn(group) {
   return { kubectl, group: cluster.groupName(group), image: BIG, nodeSelector: { 'kops.k8s.io/instancegroup': group } };
 }
 
-async function timeWarm() {
-  const instance = await setPool('nodes', { poolState: 'Stopped', additionalImages: [BIG] });
+async function timeWarm(instance) {
   const before = lab.registry.requests.length;
   const span = await timeScaleOut(lab, targetIn('nodes'));
   const registryRequests = lab.registry.requests.length - before;
-  const result = {
-    ...span,
-    registryRequests,
-    steps: await stepsOf(instance, span),
-    idleMiB: await idleMemory(instance),
+  return { ...span, registryRequests, steps: await stepsOf(instance, span) };
+}
+
+async function timePending() {
+  const [instance] = await Promise.all([fillPool(), autoscaler.start()]);
+  const span = await timePod(lab, cluster, { group: 'nodes', image: BIG });
+  await autoscaler.stop();
+  const steps = {
+    'The autoscaler calls AWS': (span.requested - span.created) / 1000,
+    ...(await stepsOf(instance, span)),
   };
-  await setPool('nodes');
-  await scaleIn(lab, targetIn('nodes'), instance, span.node);
-  return result;
+  await scaleInWarm(instance, span);
+  return { ...span, steps };
 }
 
 async function timeCold() {
@@ -120,7 +137,10 @@ async function timeCold() {
 
 async function timePulls() {
   const names = Object.keys(six);
-  const instance = await setPool('six', { poolState: 'Running', additionalImages: names });
+  delete cluster.groups.nodes.warmPool;
+  cluster.groups.six.warmPool = { enableLifecycleHook: true, poolState: 'Running', additionalImages: names };
+  await cluster.apply();
+  const instance = await parkedIn('six', 'Warmed:Running');
   const pairs = [];
   // These are short and noisy, so they get more rounds, and take turns to go first.
   for (let round = 0; round < ROUNDS * 2; round++) {
@@ -131,6 +151,95 @@ async function timePulls() {
     pairs.push(pair);
   }
   return pairs;
+}
+
+/** The spare node's group is at its `maxSize`, so no refill takes the two cores from the pod. */
+async function timeSpares() {
+  await lab.push(SMALL, await workloadImage({ seed: 'small' }));
+  const tainted = { ...cluster.groups.cold, taints: ['dedicated=bench:NoSchedule'] };
+  Object.assign(cluster.groups, {
+    idle: { ...tainted, minSize: 1 },
+    spare: { ...tainted, warmPool: { spareNodes: 1 } },
+  });
+  await cluster.apply();
+  await autoscaler.start();
+  const time = async (group) => {
+    await waitForSpare(cluster, 'spare');
+    await sleep(SETTLE_MS);
+    const { seconds } = await timePod(lab, cluster, { group, image: SMALL });
+    await kubectl('delete', 'pod', 'timed');
+    return seconds;
+  };
+  const pairs = [];
+  // The first pair waits for the nodes and pulls the image, and is not counted.
+  for (let round = 0; round <= ROUNDS * 3; round++) {
+    const pair = {};
+    for (const group of round % 2 ? ['spare', 'idle'] : ['idle', 'spare']) pair[group] = await time(group);
+    console.error(`Spare ${round}: spare ${pair.spare} s, idle ${pair.idle} s`);
+    pairs.push(pair);
+  }
+  await autoscaler.stop();
+  return pairs.slice(1);
+}
+
+async function reportRounds() {
+  const seconds = (kind) => mid(rounds, (round) => round[kind].seconds);
+  const idle = (kind) => mid(rounds, (round) => round[kind].idleMiB);
+  const steps = (kind) =>
+    Object.fromEntries(
+      Object.keys(rounds[0][kind].steps).map((name) => [name, mid(rounds, (round) => round[kind].steps[name])]),
+    );
+  report({
+    warmOverFloor: mid(rounds, ({ warm, floor }) => warm.seconds / floor.seconds),
+    coldOverWarm: mid(rounds, ({ warm, cold }) => cold.seconds / warm.seconds),
+    warmRegistryRequests: Math.max(...rounds.map(({ warm }) => warm.registryRequests)),
+    agentIdleMiB: Math.max(idle('warm'), idle('cold')),
+    idleMiB: { warm: idle('warm'), cold: idle('cold') },
+    seconds: { warm: seconds('warm'), floor: seconds('floor'), cold: seconds('cold') },
+    steps: steps('warm'),
+  });
+  if (autoscaler) {
+    report({
+      pendingOverWarm: mid(rounds, ({ pending, warm }) => pending.seconds / warm.seconds),
+      stockOverDecision: mid(rounds, ({ stock, decision }) => stock / decision),
+      seconds: {
+        pending: seconds('pending'),
+        stock: mid(rounds, ({ stock }) => stock),
+        decision: mid(rounds, ({ decision }) => decision),
+      },
+      pendingSteps: steps('pending'),
+    });
+  }
+  const title = `From a ${autoscaler ? 'pending pod to a Ready one' : 'scale-out request to a Ready pod'}, out of a Stopped pool`;
+  if (flags.chart) await writeFile(fromCaller(flags.chart), waterfall(title, results.pendingSteps ?? results.steps));
+}
+
+function reportPulls(pairs) {
+  report({
+    prepullOverCtr: mid(pairs, ({ agent, ctr }) => agent.seconds / ctr.seconds),
+    seconds: {
+      prepull: mid(pairs, ({ agent }) => agent.seconds),
+      prepullFlush: mid(pairs, ({ agent }) => agent.flushSeconds),
+      ctr: mid(pairs, ({ ctr }) => ctr.seconds),
+    },
+  });
+}
+
+function reportSpares(pairs) {
+  report({
+    spareOverIdle: mid(pairs, ({ spare, idle }) => spare / idle),
+    seconds: { spare: mid(pairs, ({ spare }) => spare), idle: mid(pairs, ({ idle }) => idle) },
+  });
+}
+
+/** Prints figures at once too, so that a later failure does not lose them. */
+function report(figures) {
+  console.error(JSON.stringify(figures));
+  Object.assign(results, figures, { seconds: { ...results.seconds, ...figures.seconds } });
+}
+
+function mid(items, pick) {
+  return Number(median(items.map(pick)).toFixed(2));
 }
 
 async function stepsOf(instance, { requested, scheduled, ready }) {
