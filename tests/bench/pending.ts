@@ -51,9 +51,12 @@ export async function timeDecision(lab, cluster, autoscaler, { group, image }, e
 }
 
 /** Waits until the group's spare node is held again. */
-export function waitForSpare(cluster, group) {
+export async function waitForSpare(cluster, group) {
+  const placeholders = ['pods', '--namespace=kube-system', `--selector=kwarm/spare-of=${group}`];
+  // Once the pod that kept a placeholder out is gone, the scheduler may take five minutes to try that one again.
+  await cluster.kubectl('delete', ...placeholders, '--field-selector=spec.nodeName=', '--ignore-not-found');
   const isHeld = async () => {
-    const { items } = await cluster.get('pods', '--namespace=kube-system', `--selector=kwarm/spare-of=${group}`);
+    const { items } = await cluster.get(...placeholders);
     return items.some(({ status }) => status.containerStatuses?.[0].ready);
   };
   return until(`a spare node in ${group}`, isHeld, { seconds: 300, every: 500 });
