@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { finished, PassThrough } from 'node:stream';
 import type { WaitContext } from '../clock.js';
 import { hasErrno } from '../errno.js';
 import { ProxyError, RequestTimeoutError } from '../network/errors.js';
@@ -89,10 +90,15 @@ export async function readResponseError(response: TransferResponse): Promise<Tra
 }
 
 export async function* streamBody({ url, message }: TransferResponse): AsyncGenerator<Buffer> {
+  // The message's own iterator would copy the chunks that wait into one.
+  const chunks = message.pipe(new PassThrough({ objectMode: true, highWaterMark: 1 }));
+  finished(message, (error) => error && chunks.destroy(error));
   try {
-    yield* message as AsyncIterable<Buffer>;
+    yield* chunks as AsyncIterable<Buffer>;
   } catch (error) {
     throw toConnectionError(url, error);
+  } finally {
+    message.destroy();
   }
 }
 

@@ -4,8 +4,8 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { ignoringReasons, retryTransfer, TransferError } from '../../../clients/transfer/error.js';
 import { discard, type TransferResponse, type TransferSettings } from '../../../clients/transfer/request.js';
 import { type ByteRange, streamWithResume } from '../../../clients/transfer/stream.js';
-import { BufferPool } from './buffer-pool.js';
 import { Verifier } from './checksum.js';
+import { freeSocketReads, writeChunks } from './chunks.js';
 import { stampFile } from './progress.js';
 import type { RemoteFile } from './source.js';
 
@@ -30,25 +30,23 @@ interface OpenDownload extends FileDownload {
   file: FileHandle;
 }
 
-// Each read or write costs a trip to another thread.
-const WRITE_BYTES = 256 * 1024;
-const READ_BYTES = 2 * 2 ** 20;
+const READ_BYTES = 4 * 2 ** 20;
 
 /** Downloads any number of files at once, over a fixed number of connections and in a fixed amount of memory. */
 export class Downloader {
   downloadedBytes = 0;
-  /** Only the holder of a buffer may download. */
-  private readonly connections: BufferPool;
-  private readonly readers = new BufferPool(2, READ_BYTES);
+  private readonly connection: LimitFunction;
   /** A range counts until it is hashed, so that it is read back while it is still in the page cache. */
   private readonly unhashed: LimitFunction;
   private readonly oneFileAtATime = pLimit(1);
+  private readonly oneReadAtATime = pLimit(1);
+  private readonly readBuffer = Buffer.allocUnsafeSlow(READ_BYTES);
 
   constructor(
     private readonly tuning: Tuning,
     private readonly settings: TransferSettings,
   ) {
-    this.connections = new BufferPool(tuning.connections, WRITE_BYTES);
+    this.connection = pLimit(tuning.connections);
     this.unhashed = pLimit(2 * tuning.connections);
   }
 
@@ -133,36 +131,14 @@ export class Downloader {
     download.onRange(name);
   }
 
-  /** Chunks are copied, since one that waited for a write would outlive V8's quick collections. */
-  private write(
-    chunks: AsyncIterable<Buffer>,
-    file: FileHandle,
-    start: number,
-    onData?: (data: Buffer) => void,
-  ): Promise<void> {
-    return this.connections.lend(async (buffer) => {
-      let [position, filled] = [start, 0];
-      const drain = async (): Promise<void> => {
-        onData?.(buffer.subarray(0, filled));
-        for (let done = 0; done < filled;)
-          done += (await file.write(buffer, done, filled - done, position + done)).bytesWritten;
-        this.downloadedBytes += filled;
-        [position, filled] = [position + filled, 0];
-      };
-      for await (const chunk of chunks) {
-        for (let taken = 0; taken < chunk.length;) {
-          const count = chunk.copy(buffer, filled, taken);
-          taken += count;
-          filled += count;
-          if (filled === buffer.length) await drain();
-        }
-      }
-      await drain();
-    });
+  private async write(...call: Parameters<typeof writeChunks>): Promise<void> {
+    const bytes = await this.connection(writeChunks, ...call);
+    this.downloadedBytes += bytes;
   }
 
   private hash(file: FileHandle, { start, end }: ByteRange, verifier: Verifier): Promise<void> {
-    return this.readers.lend(async (buffer) => {
+    const buffer = this.readBuffer;
+    return this.oneReadAtATime(async () => {
       for (let position = start; position < end; position += buffer.length) {
         this.settings.signal?.throwIfAborted();
         const { bytesRead } = await file.read(buffer, 0, Math.min(buffer.length, end - position), position);
@@ -175,6 +151,7 @@ export class Downloader {
 /** Refuses a file of another size than the listed one. */
 async function get({ remote, size }: FileDownload, headers: Record<string, string>): Promise<TransferResponse> {
   const response = await remote.get(headers);
+  freeSocketReads(response.message);
   const stated = getStatedSize(response);
   if (size === undefined || stated === undefined || stated === size) return response;
   discard(response);

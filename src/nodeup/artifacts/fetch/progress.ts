@@ -20,7 +20,7 @@ export interface ProgressOptions extends VersionFolders {
 }
 
 const FILE = 'progress.jsonl';
-const FLUSH_PAUSE = SECOND / 2;
+const FLUSH_PAUSE = SECOND;
 
 /** A log of what is safely on disk. A record is written only after a flush that began when its bytes were written. */
 export class ProgressLog {

@@ -101,10 +101,11 @@ test('a full disk is an error that names the file, and the fetch resumes once th
   const handle = await open(import.meta.filename);
   const prototype = Object.getPrototypeOf(handle);
   await handle.close();
-  const { write } = prototype;
+  const { writev } = prototype;
   const full = Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' });
-  const spy = vi.spyOn(prototype, 'write').mockImplementation(function (...call) {
-    return call[3] >= 4000 ? Promise.reject(full) : write.apply(this, call);
+  const spy = vi.spyOn(prototype, 'writev').mockImplementation(function (chunks, position) {
+    if (position >= 4500) return Promise.reject(full);
+    return writev.call(this, [Buffer.concat(chunks).subarray(0, 4500 - position)], position);
   });
   onTestFinished(() => spy.mockRestore());
   expect(await runFetch(listing, folders)).toEqual({
