@@ -6,6 +6,7 @@ import { parseNodeConfig } from '../api/formats/node-config-text.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { journal as log } from '../clients/journal.js';
 import { runAgent } from './agent.js';
+import { runFetch } from './artifacts/fetch/child.js';
 import { FETCH_FLAG, type FetchRequest } from './artifacts/fetch/protocol.js';
 import { READ_AHEAD_FLAG } from './artifacts/read-ahead.js';
 import { assembleAgent, type RoleFactory } from './assemble.js';
@@ -40,7 +41,6 @@ export async function runCli(role: RoleFactory): Promise<void> {
       const { runReadAhead } = await import('./artifacts/page-cache.js');
       await runReadAhead(process.argv.slice(4));
     } else if (flag === FETCH_FLAG) {
-      const { runFetch } = await import('./artifacts/fetch/child.js');
       const outcome = await runFetch(config, JSON.parse(argument) as FetchRequest, signal);
       process.stdout.write(JSON.stringify(outcome), () => process.exit(0));
     } else {

@@ -7,6 +7,7 @@ import { devNull, homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { FETCH_FLAG } from '../../src/nodeup/artifacts/fetch/protocol.js';
+import { NODE_FLAGS } from '../../src/nodeup/artifacts/fetch/spawn.js';
 import { median } from './span.js';
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'kwarm-lab');
@@ -128,7 +129,7 @@ async function preparePrograms(work, sizes, { port, version }) {
     },
     async fetch(more) {
       const request = JSON.stringify({ version, folder, stateFolder, reuse: [] });
-      const args = ['--require', probe, BUNDLE, config, FETCH_FLAG, request];
+      const args = [...NODE_FLAGS, '--require', probe, BUNDLE, config, FETCH_FLAG, request];
       const { stdout, unflushedSeconds, cpuSeconds } = await time('node', args, more);
       if (JSON.parse(stdout).summary?.unverifiedFiles !== 0) throw new Error(`The fetch went wrong: ${stdout}`);
       const [, peak] = /VmHWM:\s*(\d+)/.exec(await readFile(`${probe}.out`, 'utf8'));

@@ -7,7 +7,7 @@ export interface ObjectRequest {
   method: 'GET' | 'HEAD';
   key: string;
   /** Any other version of the object is an error. */
-  etag: string;
+  etag?: string;
   partNumber?: number;
   headers: Record<string, string>;
 }
@@ -32,24 +32,28 @@ export function s3ObjectReader(
     ForcePathStyle: config.forcePathStyle === true,
   });
   const base = endpoint.url.href.replace(/\/$/, '');
-  let signer: ReturnType<typeof config.signer> | undefined;
+  let loadingSigner: ReturnType<typeof config.signer> | undefined;
 
   return async ({ method, key, etag, partNumber, headers }) => {
     const url = new URL(`${base}/${encodeKey(key)}${partNumber ? `?partNumber=${partNumber}` : ''}`);
-    const signed = await (
-      await (signer ??= config.signer())
-    ).sign({
+    const signer = await (loadingSigner ??= config.signer());
+    const signed = await signer.sign({
       method,
       protocol: url.protocol,
       hostname: url.hostname,
       path: url.pathname,
       query: Object.fromEntries(url.searchParams),
-      headers: { ...headers, host: url.host, 'if-match': etag, 'x-amz-content-sha256': 'UNSIGNED-PAYLOAD' },
+      headers: {
+        ...headers,
+        host: url.host,
+        ...(etag && { 'if-match': etag }),
+        'x-amz-content-sha256': 'UNSIGNED-PAYLOAD',
+      },
     });
     const { host, ...signedHeaders } = signed.headers;
     const response = await send({ method, url, headers: signedHeaders, staysOnOrigin: true }, settings);
     const isSuccess = response.status < 300;
-    if (response.status === 412 || (isSuccess && (response.message.headers.etag ?? etag) !== etag)) {
+    if (etag && (response.status === 412 || (isSuccess && (response.message.headers.etag ?? etag) !== etag))) {
       discard(response);
       throw new TransferError('invalid', `it has been replaced: its ETag is no longer ${etag}`);
     }

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import pLimit from 'p-limit';
 import type { ArtifactOrigin } from '../../../api/formats/artifact-listing.js';
-import { s3ObjectReader } from '../../../clients/aws/s3-object.js';
+import { type ObjectRequest, s3ObjectReader } from '../../../clients/aws/s3-object.js';
 import { retryTransfer } from '../../../clients/transfer/error.js';
 import { discard, type TransferSettings } from '../../../clients/transfer/request.js';
 import type { Algorithm, Checksum } from './checksum.js';
@@ -19,11 +19,10 @@ export function s3Source(
   const read = s3ObjectReader(bucket, region, settings);
   const limit = pLimit(PARALLEL_HEADS);
   return ({ name, etag = '', size = 0 }, isRetry) => {
-    const object = { key: prefix + name, etag };
+    const key = prefix + name;
 
-    async function head(headers: Record<string, string>, partNumber?: number): Promise<IncomingHttpHeaders> {
-      const request = { ...object, method: 'HEAD', headers, partNumber } as const;
-      const response = await limit(() => retryTransfer(settings, () => read(request)));
+    async function head(request: Omit<ObjectRequest, 'method' | 'key'>): Promise<IncomingHttpHeaders> {
+      const response = await limit(() => retryTransfer(settings, () => read({ method: 'HEAD', key, ...request })));
       discard(response);
       return response.message.headers;
     }
@@ -31,7 +30,9 @@ export function s3Source(
     /** Undefined where the server does not tell them. */
     async function findPartSizes(count: number): Promise<number[] | undefined> {
       if (count === 1) return [size];
-      const measure = async (index: number): Promise<number> => Number((await head({}, index + 1))['content-length']);
+      // Some servers give each part an ETag of its own. Another version's sizes could only fail the check.
+      const measure = async (index: number): Promise<number> =>
+        Number((await head({ partNumber: index + 1, headers: {} }))['content-length']);
       const first = await measure(0);
       if (!(first < size)) return undefined;
       // Nearly every uploader makes all parts but the last alike.
@@ -41,9 +42,10 @@ export function s3Source(
     }
 
     return {
-      get: (headers) => read({ ...object, method: 'GET', headers: headers.range ? headers : CHECKSUM_MODE }),
+      get: (headers) => read({ method: 'GET', key, etag, headers: headers.range ? headers : CHECKSUM_MODE }),
       async findChecksum(headers) {
-        for (const { partCount, ...checksum } of listChecksums(headers ?? (await head(CHECKSUM_MODE)), etag)) {
+        headers ??= await head({ etag, headers: CHECKSUM_MODE });
+        for (const { partCount, ...checksum } of listChecksums(headers, etag)) {
           if (partCount === undefined) return checksum;
           const partSizes = await findPartSizes(partCount);
           if (partSizes) return { ...checksum, partSizes };

@@ -14,13 +14,16 @@ import { FETCH_FLAG, type FetchOutcome, type FetchRequest, type FetchSummary } f
  */
 export type FetchArtifact = (request: FetchRequest, signal: AbortSignal) => Promise<FetchSummary>;
 
+/** With many small files, V8 would let its young generation grow far larger. */
+export const NODE_FLAGS = ['--max-semi-space-size=8'];
+
 const ERRORS = { transient: Error, permanent: PermanentError, 'disk-full': DiskFullError };
 
 /** Each fetch is a process of its own, which has V8's compilers on, and takes its memory with it when it ends. */
 export function artifactFetcher([nodejs, ...agent]: AgentContext['command']): FetchArtifact {
   return async (request, cancelSignal) => {
     cancelSignal.throwIfAborted();
-    const args = [...agent, FETCH_FLAG, JSON.stringify(request)];
+    const args = [...NODE_FLAGS, ...agent, FETCH_FLAG, JSON.stringify(request)];
     const result = await execa(nodejs, args, { stdin: 'ignore', stderr: 'inherit', cancelSignal, reject: false });
     cancelSignal.throwIfAborted();
     const outcome = tryParseJson(result.stdout) as FetchOutcome | undefined;

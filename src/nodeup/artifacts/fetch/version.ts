@@ -82,7 +82,7 @@ async function fetchFile(run: Run, path: string, file: ArtifactFile, record?: Fi
         path: target,
         size: file.size,
         isParallel,
-        heldRanges: new Set(mismatch ? [] : record?.kind === 'partial' ? record.ranges : []),
+        heldRanges: new Set(!mismatch && record?.kind === 'partial' ? record.ranges : []),
         onRange: (range) => progress.add({ kind: 'partial', path, content, ranges: [range] }),
       });
     } catch (error) {
