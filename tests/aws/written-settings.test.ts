@@ -8,6 +8,9 @@ import { mockCloud, OWNED } from './mock-cloud.js';
 test('a field is left uncompared only where another one stands for it', () => {
   const uncompared = RESOURCES.flatMap(({ kind, writeOnly = [] }) => writeOnly.map((field) => `${kind}.${field}`));
   expect(uncompared.sort()).toEqual([
+    // The name is the hash of the contents, which say where they come from.
+    'ArtifactListing.Contents',
+    'ArtifactListing.Source',
     // Each hook is a resource too.
     'AutoscalingGroup.LifecycleHooks',
     // The name holds the hash.

@@ -11,6 +11,7 @@ const planWhere = (exists) => ({
     task: { resource: loadBalancer, name },
     existing: exists ? { outputs: { host } } : undefined,
   })),
+  removals: [],
 });
 const recordsIn = (notices) => notices.map((notice) => notice.split('create a CNAME from ')[1]);
 const NAMES = {
