@@ -186,11 +186,11 @@ test('from 2.1 pulls are local and unlimited, even without flushing', () => {
 test.each([
   ['2.2.7', 8, 32, {}, [0, 0]],
   ['2.3.0', 2, 2, {}, [0, 0]],
-  ['2.3.0', 2, 4, {}, [12, 8388608]],
+  ['2.3.0', 2, 4, {}, [16, 8388608]],
   ['2.3.4', 16, 64, {}, [32, 8388608]],
   ['2.3.4', 192, 2048, {}, [64, 8388608]],
   ['2.3.4', 8, 32, { concurrent_layer_fetch_buffer: '0' }, [0, 0]],
-  ['2.3.4', 2, 2, { concurrent_layer_fetch_buffer: 1024 }, [12, 1024]],
+  ['2.3.4', 2, 2, { concurrent_layer_fetch_buffer: 1024 }, [16, 1024]],
   ['2.3.4', 8, 32, { max_concurrent_downloads: 100 }, [100, 8388608]],
 ])(
   'containerd %s on %i CPUs and %i GiB, given %j, gets the downloads and chunk size %j',

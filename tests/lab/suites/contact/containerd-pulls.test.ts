@@ -12,8 +12,8 @@ import { isPinnedByCri, pullByCri } from '../pools/nodes.js';
 const [HUGE, SMALL, SLOW] = ['huge', 'small', 'slow'].map((name) => `models.lab.test/${name}`);
 const hasChunks = satisfies(await containerdVersion('2.x'), '>=2.3.0');
 const SHAPES = {
-  // A stalled layer keeps its download, and with chunks there are only twelve.
-  [HUGE]: { megabytes: 0.1, layers: hasChunks ? 10 : 20 },
+  // A stalled layer keeps its download, and with chunks there are only sixteen.
+  [HUGE]: { megabytes: 0.1, layers: hasChunks ? 14 : 20 },
   [SMALL]: { megabytes: 0.01 },
   [SLOW]: { megabytes: 2 },
 };
@@ -118,7 +118,7 @@ test.runIf(hasChunks)('large layers come in chunks, between which a small image 
   const chunks = () => registry.requests.filter((request) => isLarge(request) && request.status === 206);
   const release = registry.throttle(2 ** 19, isLarge);
   const large = pullByCri(instance, LARGE).then(() => 'large');
-  await until('every download to be taken', () => chunks().length >= 12);
+  await until('every download to be taken', () => chunks().length >= 16);
   expect(await Promise.race([large, pullByCri(instance, `${SMALL}:3`).then(() => 'small')])).toBe('small');
   release();
   await large;
