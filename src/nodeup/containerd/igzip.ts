@@ -12,6 +12,9 @@ const APT_OPTIONS = ['Acquire::Retries=0', 'Acquire::http::Timeout=5', 'Acquire:
 
 export const IGZIP_FILES = {
   [IGZIP_WRAPPER]: `#!/bin/sh
+# igzip works in blocks of 1 MiB. Through pipes of 64 KiB, it and containerd would take turns instead of overlapping.
+# 1031 is F_SETPIPE_SZ.
+perl -e 'fcntl $_, 1031, 1 << 20 for *STDIN, *STDOUT' 2>/dev/null
 # containerd looks for igzip only once. This chooses for each layer, so that no pull has to wait for a package.
 [ -x /usr/bin/igzip ] && exec /usr/bin/igzip "$@"
 if [ -d ${UNPACKED} ]; then
