@@ -110,7 +110,7 @@ After=network.target dbus.service
 [Service]
 Type=notify
 ExecStart=${BIN}/containerd
-Environment=PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${WRAPPER_FOLDER}
+Environment=PATH=/usr/local/sbin:/usr/local/bin:${WRAPPER_FOLDER}:/usr/sbin:/usr/bin:/sbin:/bin
 Restart=always
 RestartSec=2
 # Containers have cgroups of their own, and outlive a restart of the daemon.

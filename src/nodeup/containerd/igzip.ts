@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import type { PrepareContext } from '../context.js';
 import { stderrTail } from '../host.js';
 
-/** Last on containerd's PATH, so that an igzip that was installed in the usual way wins. */
+/** On containerd's PATH after /usr/local/bin, so that the user's own igzip wins, and before the distribution's. */
 export const WRAPPER_FOLDER = '/opt/kwarm/containerd-path';
 export const IGZIP_WRAPPER = `${WRAPPER_FOLDER}/igzip`;
 

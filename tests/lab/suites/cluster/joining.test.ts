@@ -83,7 +83,8 @@ test('a Node has its labels, taints, provider id and kubelet settings', async ()
 });
 
 test('an instance parked before a change wakes with its old config but the new labels, and runs a pod without a pull', async () => {
-  Object.assign(cluster.groups.nodes, { nodeLabels: { tier: 'new' }, kubelet: { maxPods: 43 } });
+  const nodeLabels = { ...cluster.groups.nodes.nodeLabels, tier: 'new' };
+  Object.assign(cluster.groups.nodes, { nodeLabels, kubelet: { maxPods: 43 } });
   await cluster.apply();
   expect(await parked.journal('kubelet.service')).toBe('');
   const whileWarming = pullsOf(parked);
