@@ -11,6 +11,8 @@ export interface Cloud extends AwsClients, WaitContext {
   readCache: ReadCache;
   region: string;
   clusterName: string;
+  /** The EKS cluster that the groups join, if EKS runs the control plane. */
+  eksName?: string;
   /** The tag that marks what the cluster owns. */
   owner: { key: string; value: string };
   /** The lifecycle hooks that are kwarm's. Others on its groups are left alone. */

@@ -9,6 +9,7 @@ import type { Cloud } from './cloud.js';
 import { ebsVolume } from './compute/ebs-volume.js';
 import { launchTemplate } from './compute/launch-template.js';
 import { sshKey } from './compute/ssh-key.js';
+import { eksAccessEntry } from './eks/access-entry.js';
 import { iamInstanceProfile } from './iam/instance-profile.js';
 import { oidcProvider } from './iam/oidc-provider.js';
 import { iamRolePolicy } from './iam/role-policy.js';
@@ -36,41 +37,54 @@ import { managedFile } from './s3/managed-file.js';
 import { warmPoolContent } from './s3/pool-content.js';
 import { secret } from './s3/secret.js';
 
-/** Every kind that a cluster can own. Each is listed, so that one the manifests no longer ask for is deleted. */
-export const RESOURCES: Resource<Cloud>[] = [
-  additionalRoute,
+/** What groups and their pools need, whoever runs the control plane. */
+const FOR_GROUPS: Resource<Cloud>[] = [
   artifactListing,
   autoscalingGroup,
   bucket,
   bundle,
-  clusterFile,
-  ebsVolume,
-  elasticIp,
   iamInstanceProfile,
   iamRole,
   iamRolePolicy,
+  launchTemplate,
+  lifecycleHook,
+  managedFile,
+  secret,
+  sshKey,
+  warmPool,
+  warmPoolContent,
+];
+
+const FOR_KUBEADM: Resource<Cloud>[] = [
+  additionalRoute,
+  clusterFile,
+  ebsVolume,
+  elasticIp,
   internetGateway,
   issuerDiscovery,
   keyset,
-  launchTemplate,
-  lifecycleHook,
   listener,
   loadBalancer,
-  managedFile,
   natGateway,
   oidcProvider,
   route,
   routeTable,
   routeTableAssociation,
   s3Endpoint,
-  secret,
   securityGroup,
   securityGroupRule,
-  sshKey,
   subnet,
   targetGroup,
   vpc,
   vpcRange,
-  warmPool,
-  warmPoolContent,
 ];
+
+const RESOURCES = { kubeadm: [...FOR_GROUPS, ...FOR_KUBEADM], eks: [...FOR_GROUPS, eksAccessEntry] };
+
+/**
+ * What a cluster of this kind can own. Each is listed, so that one the manifests no longer ask for is deleted, and so
+ * the operator must be allowed to read them all.
+ */
+export function listResources(kind: keyof typeof RESOURCES): Resource<Cloud>[] {
+  return RESOURCES[kind];
+}

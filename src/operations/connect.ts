@@ -27,7 +27,7 @@ export interface Connection {
 export async function connect(
   state: ClusterState,
   record: { id: string; applied?: { account: string } },
-  { region, configBase }: { region: string; configBase: string },
+  { region, configBase, eksName }: { region: string; configBase: string; eksName?: string },
   waits: WaitContext = { clock: systemClock },
 ): Promise<Connection> {
   const clients = awsClients(region, waits);
@@ -51,6 +51,7 @@ export async function connect(
     readCache: new Map(),
     region,
     clusterName: state.name,
+    eksName,
     owner: { key: TAGS.clusterId, value: record.id },
     hookNames: HOOK_NAMES,
     configBase: folder,

@@ -2,11 +2,11 @@ import { DescribeAutoScalingGroupsCommand } from '@aws-sdk/client-auto-scaling';
 import { expect, test } from 'vitest';
 import { autoscalingGroup } from '../../src/aws/autoscaling/group.js';
 import { fromResponse, toRequest } from '../../src/aws/compute/launch-template-data.js';
-import { RESOURCES } from '../../src/aws/resources.js';
+import { listResources } from '../../src/aws/resources.js';
 import { mockCloud, OWNED } from './mock-cloud.js';
 
 test('a field is left uncompared only where another one stands for it', () => {
-  const uncompared = RESOURCES.flatMap(({ kind, writeOnly = [] }) => writeOnly.map((field) => `${kind}.${field}`));
+  const uncompared = [...new Set([...listResources('kubeadm'), ...listResources('eks')])].flatMap(({ kind, writeOnly = [] }) => writeOnly.map((field) => `${kind}.${field}`));
   expect(uncompared.sort()).toEqual([
     // The name is the hash of the contents, which say where they come from.
     'ArtifactListing.Contents',

@@ -4,8 +4,9 @@ import { Rolls } from './roll-record.js';
 
 const Document = Type.Record(Type.String(), Type.Unknown());
 
-/** The settings recorded at an apply, which later changes are validated against. */
-const ImmutableFields = Type.Object({
+const KubeadmFields = Type.Object({
+  /** Never written, so that 0.1.0 and its successors write the same. */
+  kind: Type.Optional(Type.Literal('kubeadm')),
   region: Type.String(),
   configBase: Type.String(),
   /** The control-plane groups, each of which is an etcd member. */
@@ -17,6 +18,15 @@ const ImmutableFields = Type.Object({
   dnsDomain: Type.String(),
   kubernetesVersion: Type.String(),
 });
+
+const EksFields = Type.Object({
+  kind: Type.Literal('eks'),
+  region: Type.String(),
+  configBase: Type.String(),
+  eksName: Type.String(),
+});
+
+const APPLIED_BY = { kwarmVersion: Type.String({ pattern: '^\\d+\\.\\d+\\.\\d+' }), account: Type.String() };
 
 /** All that the state store holds of one cluster, in one object, so that every change to it is atomic. */
 export const ClusterRecord = Type.Object({
@@ -43,13 +53,22 @@ export const ClusterRecord = Type.Object({
   copyVersions: Type.Optional(Type.Array(Type.String())),
   /** Written before an apply's first change, so that a deletion finds all that the apply made. */
   applied: Type.Optional(
-    Type.Object({
-      kwarmVersion: Type.String({ pattern: '^\\d+\\.\\d+\\.\\d+' }),
-      account: Type.String(),
-      ...ImmutableFields.properties,
-    }),
+    Type.Union([
+      Type.Object({ ...APPLIED_BY, ...KubeadmFields.properties }),
+      Type.Object({ ...APPLIED_BY, ...EksFields.properties }),
+    ]),
   ),
 });
 
 export type ClusterRecord = Static<typeof ClusterRecord>;
-export type ImmutableFields = Static<typeof ImmutableFields>;
+export type Applied = NonNullable<ClusterRecord['applied']>;
+
+/** The settings recorded at an apply, which later changes are validated against. */
+export type ImmutableFields = KubeadmFields | EksFields;
+export type KubeadmFields = Static<typeof KubeadmFields>;
+export type EksFields = Static<typeof EksFields>;
+
+/** Who runs the control plane of a cluster that has been applied. */
+export function getAppliedKind({ kind = 'kubeadm' }: ImmutableFields): NonNullable<ImmutableFields['kind']> {
+  return kind;
+}

@@ -1,5 +1,6 @@
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { EKS } from '@aws-sdk/client-eks';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { IAM } from '@aws-sdk/client-iam';
@@ -22,6 +23,7 @@ export interface AwsClients {
   autoScaling: AutoScaling;
   classicElb: ElasticLoadBalancing;
   ec2: EC2;
+  eks: EKS;
   elb: ElasticLoadBalancingV2;
   iam: IAM;
   kms: KMSClient;
@@ -40,6 +42,7 @@ export function awsClients(region: string, waits: WaitContext): AwsClients {
     autoScaling: checkedClient('autoscaling', new AutoScaling(config)),
     classicElb: checkedClient('elasticloadbalancing', new ElasticLoadBalancing(config)),
     ec2: checkedClient('ec2', new EC2(config)),
+    eks: checkedClient('eks', new EKS(config)),
     elb: checkedClient('elasticloadbalancing', new ElasticLoadBalancingV2(config)),
     iam: checkedClient('iam', new IAM(config)),
     kms: checkedClient('kms', new KMSClient(config)),

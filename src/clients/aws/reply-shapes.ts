@@ -16,6 +16,7 @@ const SUCCESS_CHECKS = {
   autoscaling: checkQuery,
   ec2: checkEc2Query,
   ecr: checkJson,
+  eks: checkRestJson,
   elasticloadbalancing: checkQuery,
   iam: checkQuery,
   kms: checkJson,
@@ -28,11 +29,15 @@ export type Service = keyof typeof SUCCESS_CHECKS;
 
 /** A JSON answer does not name its call, so it is known by a member that it always has. */
 const JSON_MEMBERS: Record<string, string> = {
+  CreateAccessEntry: 'accessEntry',
   CreateRepository: 'repository',
+  DescribeAccessEntry: 'accessEntry',
+  DescribeCluster: 'cluster',
   DescribeKey: 'KeyMetadata',
   DescribeRepositories: 'repositories',
   GetAuthorizationToken: 'authorizationData',
   GetParameter: 'Parameter',
+  ListAccessEntries: 'accessEntries',
 };
 
 /** The root elements of S3's answers, which follow no rule. */
@@ -84,6 +89,11 @@ function checkJson(action: string, reply: Reply): string | undefined {
   if (!answer) return describeBody(reply.body);
   if (member === undefined) return checkAmazonHeaders(reply);
   return member in answer ? undefined : 'another JSON document';
+}
+
+/** A call that has no result may have no body either. */
+function checkRestJson(action: string, reply: Reply): string | undefined {
+  return reply.body === '' && !(action in JSON_MEMBERS) ? checkAmazonHeaders(reply) : checkJson(action, reply);
 }
 
 function checkS3(action: string, reply: Reply): string | undefined {

@@ -6,7 +6,7 @@ import { warmPool } from '../../aws/autoscaling/warm-pool.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { serviceBalancers } from '../../aws/leftovers/service-balancers.js';
 import { serviceSecurityGroup } from '../../aws/leftovers/service-security-group.js';
-import { RESOURCES } from '../../aws/resources.js';
+import { listResources } from '../../aws/resources.js';
 import { bucket } from '../../aws/s3/bucket.js';
 import { pollUntil } from '../../clients/poll.js';
 import { makePlan, type Plan, type Removal } from '../../engine/plan.js';
@@ -76,7 +76,7 @@ function listTeardownKinds(clusterId: string, holds: TeardownScope['holds']): Re
   if (holds === 'none') return [bucket];
   const tags = { [cloudControllerTag(clusterId)]: 'owned', [TAGS.workloadOf]: clusterId };
   // The kinds that use the bucket are objects under `configBase`. They have no tags, so they belong to its owner.
-  const owned = RESOURCES.filter(({ uses }) => holds === 'all' || !uses?.includes(bucket.kind));
+  const owned = listResources('kubeadm').filter(({ uses }) => holds === 'all' || !uses?.includes(bucket.kind));
   return [...owned, ...serviceBalancers(tags), serviceSecurityGroup(tags)];
 }
 

@@ -3,7 +3,7 @@ import type { Pins } from '../../api/formats/pins.js';
 import { mayHoldCluster } from '../../api/reading/load.js';
 import { type AnyCluster, type ResolvedManifests, resolveManifests } from '../../api/resolved/resolve.js';
 import type { Cloud } from '../../aws/cloud.js';
-import { RESOURCES } from '../../aws/resources.js';
+import { listResources } from '../../aws/resources.js';
 import { sortInUseFirst } from '../../engine/duplicates.js';
 import { listChanges, findForeign, makePlan, type Plan } from '../../engine/plan.js';
 import { type ClusterState, createRecord, kopsConflictError } from '../../state/cluster-state.js';
@@ -83,7 +83,7 @@ export async function compareWithAws(wanted: DesiredState, options: PlanOptions)
     cloud,
   }));
   const { modelContext, inventory, cloud } = observed;
-  const plan = makePlan(getPlanner(cluster).model(modelContext), RESOURCES, sortInUseFirst(inventory));
+  const plan = makePlan(getPlanner(cluster).model(modelContext), listResources(cluster.kind), sortInUseFirst(inventory));
   const impact = computeImpact(plan);
   rejectSeveralMembersAtOnce(impact);
   rejectUnsafeChanges(plan, modelContext);

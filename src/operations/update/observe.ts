@@ -6,7 +6,7 @@ import { runtimeName } from '../../api/values/image-reference.js';
 import { AssetBuilder } from '../../assets/builder.js';
 import { autoscalingGroup } from '../../aws/autoscaling/group.js';
 import { required } from '../../aws/cloud.js';
-import { RESOURCES } from '../../aws/resources.js';
+import { listResources } from '../../aws/resources.js';
 import { readInventory } from '../../engine/resource.js';
 import type { Facts } from '../../model/context.js';
 import { imagesToPin } from '../../model/node-config/pulls.js';
@@ -40,7 +40,7 @@ export async function observe(
   const planner = getPlanner(cluster);
   const [{ dockerSecret, hubToken }, inventory, pinned, network] = await Promise.all([
     readSecrets(state),
-    readInventory(RESOURCES, cloud),
+    readInventory(listResources(cluster.kind), cloud),
     pinMachines(manifests, record, cloud, restored && { pins: restored.machineImages ?? {}, mayFallBack: skipChecks }),
     planner.lookUpNetwork(cluster, cloud),
   ]);

@@ -1,6 +1,7 @@
 import type { Finding } from '../../api/finding.js';
 import type { ClusterRecord, ImmutableFields } from '../../api/formats/cluster-record.js';
 import type { ResolvedCluster } from '../../api/resolved/cluster.js';
+import type { ResolvedManifests } from '../../api/resolved/resolve.js';
 import type { Role } from '../../api/settings/group.js';
 import type { Cloud } from '../../aws/cloud.js';
 import type { Plan } from '../../engine/plan.js';
@@ -17,6 +18,8 @@ import type { Observed } from './observed.js';
 export interface Planner<C extends ResolvedCluster = ResolvedCluster, B extends ModelContext<C> = ModelContext<C>> {
   /** What the cluster is bound to once it has been applied. */
   commitments(cluster: C, configBase: string): ImmutableFields;
+  /** Resolves the manifests again, with what AWS says of a control plane that is not kwarm's. */
+  describe(manifests: ResolvedManifests<C>, cloud: Cloud): Promise<ResolvedManifests<C>>;
   lookUpNetwork(cluster: C, cloud: Cloud): Promise<NetworkLookup>;
   /** Follows the shared lookups, and refuses a change that the running control plane cannot take. */
   observe(observed: Observed<ModelContext<C>>, connection: Connection, record: ClusterRecord): Promise<Observed<B>>;

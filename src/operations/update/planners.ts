@@ -4,6 +4,6 @@ import type { Planner } from './planner.js';
 
 const PLANNERS: Record<ResolvedCluster['kind'], Planner> = { kubeadm: kubeadmPlanner };
 
-export function getPlanner({ kind }: ResolvedCluster): Planner {
-  return PLANNERS[kind];
+export function getPlanner<C extends ResolvedCluster>({ kind }: C): Planner<C> {
+  return PLANNERS[kind] as Planner<C>;
 }

@@ -35,6 +35,7 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext> = {
     kubernetesVersion,
   }),
 
+  describe: (manifests) => Promise.resolve(manifests),
   lookUpNetwork: ({ manifest }, cloud) => lookUpNetwork(manifest, cloud),
 
   async observe(observed, { state, cloud }, record) {
