@@ -3,7 +3,7 @@ import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from '@aws-s
 import type { Instance } from '@aws-sdk/client-auto-scaling';
 import { errorMessage } from '../../api/errors.js';
 import { readInstanceStates } from '../../clients/aws/instance-states.js';
-import { collect } from '../../clients/aws/paging.js';
+import { batches, collect } from '../../clients/aws/paging.js';
 import { MINUTE, SECOND } from '../../clients/clock.js';
 import type { Log } from '../../clients/journal.js';
 import { backoff } from '../../clients/retry.js';
@@ -55,9 +55,8 @@ export class ReadyCounts {
   private async describeGroups(pools: PoolNames[], abortSignal: AbortSignal): Promise<AutoScalingGroup[]> {
     const [client, names] = [this.context.autoScaling, pools.map(({ autoScalingGroup }) => autoScalingGroup)];
     const groups: AutoScalingGroup[] = [];
-    while (names.length > 0) {
-      const input = { AutoScalingGroupNames: names.splice(0, NAMES_PER_CALL) };
-      const pages = paginateDescribeAutoScalingGroups({ client }, input, { abortSignal });
+    for (const AutoScalingGroupNames of batches(names, NAMES_PER_CALL)) {
+      const pages = paginateDescribeAutoScalingGroups({ client }, { AutoScalingGroupNames }, { abortSignal });
       groups.push(...(await collect(pages, (page) => page.AutoScalingGroups)));
     }
     return groups;
