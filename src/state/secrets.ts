@@ -34,10 +34,8 @@ export async function listSecrets(state: ClusterState): Promise<SecretName[]> {
 }
 
 export async function readSecret<T>(state: ClusterState, format: SecretFormat<T>): Promise<T | undefined> {
-  const key = state.key(SECRET_KEYS[format.name]);
-  const stored = await state.store.read(key);
-  const advice = `remove it with \`kwarm delete secret ${format.name}\`, and create it again`;
-  return stored && format.parse(stored.text, `${state.store.location}/${key}`, advice);
+  const stored = await state.store.read(state.key(SECRET_KEYS[format.name]));
+  return stored && parseSecret(state, format, stored.text);
 }
 
 export async function writeSecret<T>(
@@ -51,7 +49,7 @@ export async function writeSecret<T>(
   const stored = await state.store.read(key);
   if (stored?.text === text) return 'unchanged';
   // Not even --force overwrites one that is damaged, or that a later kwarm wrote.
-  if (stored) await readSecret(state, format);
+  if (stored) parseSecret(state, format, stored.text);
   if (stored && !replace) {
     throw new KwarmError(`Cluster ${state.name} already has a ${format.name} secret. Add --force to replace it.`);
   }
@@ -65,4 +63,9 @@ export async function removeSecret(state: ClusterState, name: SecretName): Promi
   if (!(await state.store.read(key))) return false;
   await state.store.remove(key);
   return true;
+}
+
+function parseSecret<T>(state: ClusterState, format: SecretFormat<T>, text: string): T {
+  const advice = `remove it with \`kwarm delete secret ${format.name}\`, and create it again`;
+  return format.parse(text, `${state.store.location}/${state.key(SECRET_KEYS[format.name])}`, advice);
 }
