@@ -2,15 +2,11 @@ import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js'
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
 import { findBackingDisks } from '../settings/mounts.js';
 import { normalizeFolder } from '../settings/warm-content.js';
-import { poolSettingSource, type WarmPool } from '../settings/warm-pool.js';
+import { getHookLimit, poolSettingSource, type WarmPool } from '../settings/warm-pool.js';
 import { parseSeconds } from '../values/duration.js';
 import { formatSeconds } from '../values/units.js';
 import { containerErrors } from './hooks.js';
 import { folderError, groupFolderError } from './node-folders.js';
-
-/** However many heartbeats it gets, AWS ends a lifecycle action at the lower of these. */
-const MAX_HEARTBEAT_TIMEOUTS = 100;
-const MAX_HOOK_SECONDS = 48 * 3600;
 
 /** What is wrong with an entry by itself. */
 export function* checkWarmUpList(manifest: Manifest): Generator<Finding> {
@@ -42,7 +38,7 @@ export function* checkGroupWarmUps(cluster: Cluster, group: InstanceGroup, pool:
   }
 
   const total = pool.warmUp.reduce((seconds, { timeoutSeconds }) => seconds + timeoutSeconds, 0);
-  const limit = Math.min(pool.lifecycleHookTimeout * MAX_HEARTBEAT_TIMEOUTS, MAX_HOOK_SECONDS);
+  const limit = getHookLimit(pool);
   if (pool.enableLifecycleHook && total >= limit) {
     const message = `may take ${formatSeconds(total)}, and AWS abandons a warming instance of ${name} after ${formatSeconds(limit)}; lower the timeouts, or raise warmPool.lifecycleHookTimeout`;
     yield fieldNotice(poolSettingSource(cluster, group, 'warmUp'), 'warmPool.warmUp', message);

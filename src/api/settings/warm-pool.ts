@@ -26,6 +26,10 @@ export interface WarmPool {
   poolState: 'Stopped' | 'Running' | 'Hibernated';
 }
 
+/** However many heartbeats it gets, AWS ends a lifecycle action after this many timeouts, or after two days. */
+export const MAX_HOOK_TIMEOUTS = 100;
+const MAX_HOOK_SECONDS = 48 * 3600;
+
 /** The group's pool, with the cluster's settings and the defaults filled in; undefined if it has none. */
 export function resolveWarmPool(cluster: Cluster, group: InstanceGroup): WarmPool | undefined {
   const inherited = isWorker(group) ? cluster.spec.warmPool : undefined;
@@ -65,6 +69,11 @@ export function countWarmInstances(
   inService: number,
 ): number {
   return Math.max(pool.minSize, (pool.maxSize ?? groupMaxSize) - inService);
+}
+
+/** How many seconds the launch hook can hold an instance. */
+export function getHookLimit({ lifecycleHookTimeout }: WarmPool): number {
+  return Math.min(lifecycleHookTimeout * MAX_HOOK_TIMEOUTS, MAX_HOOK_SECONDS);
 }
 
 /** Labels are sorted, so that their order neither hides a repeat nor shows in a plan. */

@@ -1,7 +1,7 @@
 import { fieldError, type Finding, fieldNotice } from '../../api/finding.js';
 import { PULL_DEADLINE_MINUTES } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
-import type { WarmPool } from '../../api/settings/warm-pool.js';
+import { getHookLimit, MAX_HOOK_TIMEOUTS, type WarmPool } from '../../api/settings/warm-pool.js';
 import { formatSeconds } from '../../api/values/units.js';
 import type { Bandwidth } from '../../aws/compute/machine-type.js';
 import { adviseThroughput, type DiskLoad, estimateTransfer, findSlowest, type TransferEstimate } from './throughput.js';
@@ -11,9 +11,6 @@ export interface WarmingEstimate extends TransferEstimate {
   /** After this long, the instance is abandoned. Absent without the hook. */
   limitSeconds?: number;
 }
-
-/** AWS ends a hook after this many timeouts, however many heartbeats it gets. */
-const HOOK_TIMEOUTS = 100;
 
 const PULL_LIMIT_SECONDS = PULL_DEADLINE_MINUTES * 60;
 
@@ -33,7 +30,7 @@ export function checkWarming(
   const estimate = { estimatedSeconds, throughputMiBPerSecond };
   if (!pool.enableLifecycleHook) return { warming: estimate, findings: [] };
 
-  const limitSeconds = Math.min(pool.lifecycleHookTimeout * HOOK_TIMEOUTS, PULL_LIMIT_SECONDS);
+  const limitSeconds = Math.min(getHookLimit(pool), PULL_LIMIT_SECONDS);
   const warming = { ...estimate, limitSeconds };
   if (estimatedSeconds <= limitSeconds * WARNING_SHARE) return { warming, findings: [] };
 
@@ -43,7 +40,7 @@ export function checkWarming(
     `writing the content at ${throughputMiBPerSecond} MiB/s takes an estimated ${formatSeconds(estimatedSeconds)}, ` +
     `and an instance is abandoned after ${formatSeconds(limitSeconds)}`;
   if (limitSeconds < PULL_LIMIT_SECONDS) {
-    const message = `${facts} (${HOOK_TIMEOUTS} timeouts); raise this to ${PULL_LIMIT_SECONDS / HOOK_TIMEOUTS} or more`;
+    const message = `${facts} (${MAX_HOOK_TIMEOUTS} timeouts); raise this to ${PULL_LIMIT_SECONDS / MAX_HOOK_TIMEOUTS} or more`;
     return { warming, findings: [report(group.manifest, 'warmPool.lifecycleHookTimeout', message)] };
   }
   const { field, advice } = adviseThroughput(slowest, bandwidth);
