@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { fieldError, type Finding, type Path } from '../finding.js';
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
 import { resolveFileAssets } from '../settings/machine.js';
-import { findBackingDisks, isWithin } from '../settings/mounts.js';
+import { isErasedByStop, isWithin } from '../settings/mounts.js';
 import { type Artifact, getArtifactFolder, resolveArtifact, type WrittenArtifact } from '../settings/warm-content.js';
 import type { WarmPool } from '../settings/warm-pool.js';
 import { isSingleFile, parseSource, sourceError } from '../values/artifact-source.js';
@@ -115,8 +115,7 @@ function placementError(
   if (mount) return `cannot be replaced whole, since ${name} mounts a volume at ${mount.path}; use a folder in that`;
   const file = resolveFileAssets(cluster, group).find(({ path }) => isWithin(path, folder) || isWithin(folder, path));
   if (file) return `cannot be replaced whole, since fileAssets writes ${file.path}; move one of the two`;
-  const { volumes, instanceStore } = findBackingDisks(group, folder);
-  return instanceStore && volumes.length === 0 && pool.poolState !== 'Running'
+  return isErasedByStop(group, folder) && pool.poolState !== 'Running'
     ? `is on an instance store of ${name}, which a stop erases; use a folder on an EBS volume, or set warmPool.poolState: Running`
     : undefined;
 }

@@ -1,7 +1,7 @@
 import { fieldError, type Finding } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
 import { resolveContainerd, containerdRoot } from '../settings/containerd.js';
-import { findBackingDisks, isWithin, findMount } from '../settings/mounts.js';
+import { isErasedByStop, isWithin, findMount } from '../settings/mounts.js';
 import { resolveWarmPool } from '../settings/warm-pool.js';
 
 const REMEDY = 'mount an EBS volume from `volumes` there, remove this mount, or set warmPool.poolState: Running';
@@ -12,8 +12,7 @@ export function* checkInstanceStore(cluster: Cluster, group: InstanceGroup): Gen
   if (poolState === 'Running') return;
   const { volumeMounts = [] } = group.spec;
   for (const [index, mount] of volumeMounts.entries()) {
-    const { volumes, instanceStore } = findBackingDisks(group, mount.path);
-    if (!instanceStore || volumes.length > 0) continue;
+    if (!isErasedByStop(group, mount.path)) continue;
     const root = containerdRoot(resolveContainerd(cluster, group));
     const path = ['volumeMounts', index, 'device'];
     if (mount === findMount(volumeMounts, root) || isWithin(mount.path, root)) {

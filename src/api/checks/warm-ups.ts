@@ -1,6 +1,6 @@
 import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js';
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
-import { findBackingDisks } from '../settings/mounts.js';
+import { isErasedByStop } from '../settings/mounts.js';
 import { normalizeFolder } from '../settings/warm-content.js';
 import { getHookLimit, poolSettingSource, type WarmPool } from '../settings/warm-pool.js';
 import { parseSeconds } from '../values/duration.js';
@@ -31,9 +31,8 @@ export function* checkGroupWarmUps(cluster: Cluster, group: InstanceGroup, pool:
   const { name } = group.metadata;
   for (const [manifest, at, path] of listHostPaths(cluster, group)) {
     const message = groupFolderError(cluster, group, path);
-    const { volumes, instanceStore } = findBackingDisks(group, path);
     if (message) yield fieldError(manifest, at, message);
-    else if (instanceStore && volumes.length === 0 && pool.poolState !== 'Running')
+    else if (isErasedByStop(group, path) && pool.poolState !== 'Running')
       yield fieldNotice(manifest, at, `is on an instance store of ${name}, so a stop erases what is written there`);
   }
 

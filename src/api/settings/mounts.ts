@@ -26,6 +26,12 @@ export function findMount(mounts: Mount[], folder: string): Mount | undefined {
   return mounts.findLast(({ path }) => isWithin(folder, path));
 }
 
+/** Whether the folder can only be on an instance store, which EC2 erases when an instance stops or hibernates. */
+export function isErasedByStop(group: InstanceGroup, folder: string): boolean {
+  const { volumes, instanceStore } = findBackingDisks(group, folder);
+  return instanceStore && volumes.length === 0;
+}
+
 export function findBackingDisks(group: InstanceGroup, folder: string): Disks {
   const { volumes = [], volumeMounts = [] } = group.spec;
   const { device } = findMount(volumeMounts, folder) ?? {};
