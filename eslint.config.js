@@ -29,10 +29,11 @@ const pure = ['api', 'engine', 'model', 'pool'];
 const silent = Object.keys(mayImport).filter((folder) => !['cli', 'nodeup', 'controller'].includes(folder));
 
 /** Each kind of control plane has its code in folders of its name. Only these files, which choose a kind, import it. */
-const controlPlanes = ['kubeadm'];
+const controlPlanes = ['kubeadm', 'eks'];
 const choosers = [
   'src/api/resolved/resolve.ts',
   'src/assets/list-contents.ts',
+  'src/aws/resources.ts',
   'src/operations/update/planners.ts',
   'src/operations/access/api-access.ts',
 ];

@@ -27,6 +27,9 @@ export const TAGS = {
   workloadOf: 'kwarm/workload-of',
 } as const;
 
+/** Names a Node's group where kubelet sets the labels, since it refuses kOps's. */
+export const GROUP_LABEL = 'kwarm/instance-group';
+
 /** Both a label and a taint of the control plane's Nodes. */
 export const CONTROL_PLANE_LABEL = 'node-role.kubernetes.io/control-plane';
 

@@ -1,4 +1,3 @@
-import { KwarmError } from '../api/errors.js';
 import type { RemoteFile } from '../api/formats/addon-document.js';
 import type { ResolvedGroup } from '../api/resolved/group.js';
 import type { AnyCluster, ResolvedManifests } from '../api/resolved/resolve.js';
@@ -6,7 +5,7 @@ import { listPoolImages } from '../api/settings/warm-content.js';
 import { runtimeName } from '../api/values/image-reference.js';
 import { UNRESOLVED, type UpstreamFile } from './catalog/files.js';
 import published from './catalog/published-checksums.json' with { type: 'json' };
-import { type Release, findRelease } from './catalog/versions.js';
+import { getRelease, type Release } from './catalog/versions.js';
 import type { Contents } from './contents.js';
 import { listContents } from './list-contents.js';
 import { type Mirrors, rewriteFile, rewriteImage } from './rewrite.js';
@@ -27,21 +26,23 @@ export interface FileAsset extends UpstreamFile {
  * list.
  */
 export class AssetBuilder {
-  readonly release: Release;
   readonly contents: Contents;
+  private readonly kubernetesVersion: string;
   private readonly mirrors: Mirrors;
   private readonly checksums: Record<string, string>;
 
   /** `lookedUp` holds the hashes that neither the manifest nor the catalog gives. */
   constructor(manifests: ResolvedManifests<AnyCluster>, lookedUp: Record<string, string> = {}) {
-    const version = manifests.cluster.kubernetesVersion;
-    const release = findRelease(version);
-    if (!release) throw new KwarmError(`kwarm's catalog has no Kubernetes ${version}`);
-    this.release = release;
-    this.contents = listContents(manifests, release);
+    this.kubernetesVersion = manifests.cluster.kubernetesVersion;
+    this.contents = listContents(manifests);
     const { checksums, ...mirrors } = manifests.cluster.assets;
     this.mirrors = mirrors;
     this.checksums = { ...lookedUp, ...published, ...this.contents.checksums, ...checksums };
+  }
+
+  /** Only for a cluster whose Kubernetes kwarm installs. */
+  get release(): Release {
+    return getRelease(this.kubernetesVersion);
   }
 
   image(canonical: string): string {

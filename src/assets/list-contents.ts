@@ -1,10 +1,13 @@
 import type { AnyCluster, ResolvedManifests } from '../api/resolved/resolve.js';
-import type { Release } from './catalog/versions.js';
 import type { Contents } from './contents.js';
+import { eksContents } from './eks/contents.js';
 import { kubeadmContents } from './kubeadm/contents.js';
 
-const CONTENTS = { kubeadm: kubeadmContents };
-
-export function listContents(manifests: ResolvedManifests<AnyCluster>, release: Release): Contents {
-  return CONTENTS[manifests.cluster.kind](manifests, release);
+export function listContents({ cluster, groups }: ResolvedManifests<AnyCluster>): Contents {
+  switch (cluster.kind) {
+    case 'kubeadm':
+      return kubeadmContents({ cluster, groups });
+    case 'eks':
+      return eksContents({ cluster, groups });
+  }
 }

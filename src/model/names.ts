@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { ResolvedCluster } from '../api/resolved/cluster.js';
 import type { ResolvedGroup } from '../api/resolved/group.js';
 import type { GroupRole, Role } from '../api/settings/group.js';
+import { roleSlug } from '../api/settings/group.js';
 
 /** AWS resources are named as kOps names them. */
 
@@ -48,9 +49,7 @@ export function nodeConfigFolder(role: Role): string {
   return `nodeup/${roleSlug(role)}`;
 }
 
-export function roleSlug(role: GroupRole): string {
-  return { ControlPlane: 'control-plane', Node: 'node', Bastion: 'bastion' }[role];
-}
+export { roleSlug };
 
 /** A name that is too long ends in a hash of the whole, so that two never collide. */
 function truncateName(name: string, limit: number): string {

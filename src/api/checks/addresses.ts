@@ -1,7 +1,7 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, InstanceGroup, Manifests } from '../manifest.js';
 import { resolveClusterRanges, nodeMaskSize } from '../settings/cluster-ranges.js';
-import { isPublic, resolveNetworkPlugin } from '../settings/cluster.js';
+import { listSubnets, isPublic, resolveNetworkPlugin } from '../settings/cluster.js';
 import { isBastion, resolveGroupSize, listGroupSubnets } from '../settings/group.js';
 import { countWarmInstances, resolveWarmPool } from '../settings/warm-pool.js';
 import { parseRange } from '../values/cidr.js';
@@ -86,7 +86,7 @@ function* checkPublicAddress(cluster: Cluster, group: InstanceGroup): Generator<
   const mayHaveRoute =
     networkID !== undefined ||
     assets?.fileRepository !== undefined ||
-    cluster.spec.subnets.some((subnet) => isPublic(subnet) && subnet.additionalRoutes?.length);
+    listSubnets(cluster).some((subnet) => isPublic(subnet) && subnet.additionalRoutes?.length);
   const cause = 'without a public address, an instance in a public subnet cannot reach AWS or the internet';
   const advice = 'remove this, or move the group to Private subnets';
   yield mayHaveRoute

@@ -5,7 +5,6 @@ import { usesKubeProxy } from '../settings/cluster.js';
 import { SERVERS } from '../settings/components.js';
 import { resolveMainEtcd } from '../settings/etcd.js';
 import { isBastion, isControlPlane, listMachineTypes } from '../settings/group.js';
-import { resolveKubeletSettings } from '../settings/kubelet.js';
 import { runsScripts } from '../settings/machine.js';
 import { findBackingDisks, KUBELET_ROOT } from '../settings/mounts.js';
 import { resolveInstanceRequirements } from '../settings/purchasing.js';
@@ -13,6 +12,7 @@ import { getReservations, type Resource } from '../settings/reserved.js';
 import { parseQuantity } from '../values/quantity.js';
 import { formatBytes, GIB, MIB } from '../values/units.js';
 import { findKubeletSetting } from './kubelet-findings.js';
+import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
 
 /**
  * kubelet exits if its reservations exceed the node's capacity, and a node whose system pods do not fit is never ready.
@@ -63,7 +63,7 @@ function* checkFit(
   capacity: number,
   subject: string,
 ): Generator<Finding> {
-  const reserved = Object.entries(getReservations(resolveKubeletSettings(cluster, group), resource, capacity));
+  const reserved = Object.entries(getReservations(resolveKubeadmGroup(cluster, group).kubelet, resource, capacity));
   const claims: ResourceClaim[] = [
     ...reserved.map(([name, amount]) => ({ amount, written: findKubeletSetting(cluster, group, [name]) })),
     ...(resource === 'ephemeral-storage' ? [] : listSystemPodRequests(cluster, group, resource)),

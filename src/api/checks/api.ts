@@ -1,7 +1,7 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, Manifests } from '../manifest.js';
 import { API_ACCESS_ADVICE, isApiClosed } from '../settings/api-access.js';
-import { hasPublicApi, isPublic, findPublicSubnet } from '../settings/cluster.js';
+import { listSubnets, hasPublicApi, isPublic, findPublicSubnet } from '../settings/cluster.js';
 import { isControlPlane, listGroupSubnets } from '../settings/group.js';
 
 export function* checkApi({ cluster, groups }: Manifests): Generator<Finding> {
@@ -32,7 +32,7 @@ function* checkChosenSubnets(cluster: Cluster, needed: string[]): Generator<Find
   const zones = new Set<string>();
   for (const [index, { name }] of chosen.entries()) {
     const toError = (message: string): Finding => fieldError(cluster, [...path, index, 'name'], message);
-    const subnet = cluster.spec.subnets.find((each) => each.name === name);
+    const subnet = listSubnets(cluster).find((each) => each.name === name);
     if (!subnet) yield toError('is not in spec.subnets; name one that is');
     else if (zones.has(subnet.zone))
       yield toError(`is the second in ${subnet.zone}; a load balancer takes one in a zone`);
@@ -47,7 +47,7 @@ function* checkChosenSubnets(cluster: Cluster, needed: string[]): Generator<Find
 
 function* checkPublicLoadBalancer(cluster: Cluster, zones: string[]): Generator<Finding> {
   if (!hasPublicApi(cluster)) return;
-  const { api, subnets, networkID } = cluster.spec;
+  const { api, subnets = [], networkID } = cluster.spec;
   const toError = (need: string): Finding =>
     api?.loadBalancer?.type
       ? fieldError(cluster, 'api.loadBalancer.type', `Public needs ${need}, or set this to Internal`)
@@ -56,7 +56,7 @@ function* checkPublicLoadBalancer(cluster: Cluster, zones: string[]): Generator<
           'subnets',
           `the API is public by default, which needs ${need}, or set api.loadBalancer.type: Internal`,
         );
-  const uncovered = [...new Set(zones)].filter((zone) => !findPublicSubnet(cluster.spec.subnets, zone));
+  const uncovered = [...new Set(zones)].filter((zone) => !findPublicSubnet(listSubnets(cluster), zone));
   if (uncovered.length > 0 || !subnets.some(isPublic)) {
     yield toError(`a Public or Utility subnet in ${uncovered.join(' and ') || "the control plane's zones"}; add one`);
   } else if (!networkID && subnets.filter(isPublic).every(({ egress }) => egress === 'External')) {

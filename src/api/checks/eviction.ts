@@ -1,14 +1,14 @@
 import type { Finding } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
-import { resolveKubeletSettings } from '../settings/kubelet.js';
 import { isThresholdOff, thresholdAmount } from '../values/quantity.js';
 import { findKubeletSetting, kubeletError, kubeletNotice } from './kubelet-findings.js';
+import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
 
 /**
  * Eviction thresholds that kubelet rejects or ignores, and those that never trigger because another is reached first.
  */
 export function* checkEviction(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const settings = resolveKubeletSettings(cluster, group);
+  const settings = resolveKubeadmGroup(cluster, group).kubelet;
   const { evictionHard: hard, evictionSoft: soft = {}, imageGCHighThresholdPercent: high } = settings;
   const toError = (names: string[], message: string): Finding => kubeletError(cluster, group, names, message);
   const toNotice = (names: string[], message: string): Finding => kubeletNotice(cluster, group, names, message);

@@ -1,7 +1,7 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
 import { formatSuggestion } from '../reading/suggest.js';
-import { isPublic } from '../settings/cluster.js';
+import { listSubnets, isPublic } from '../settings/cluster.js';
 import { isControlPlane, listGroupSubnets } from '../settings/group.js';
 import { resolveWarmPool } from '../settings/warm-pool.js';
 import { checkProfile, checkSecurityGroups } from './existing-resources.js';
@@ -39,7 +39,7 @@ export function* checkGroupNames(groups: InstanceGroup[]): Generator<Finding> {
 }
 
 function* checkPlacement(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const names = cluster.spec.subnets.map(({ name }) => name);
+  const names = listSubnets(cluster).map(({ name }) => name);
   for (const [index, name] of group.spec.subnets.entries()) {
     if (names.includes(name)) continue;
     yield fieldError(

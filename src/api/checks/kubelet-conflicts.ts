@@ -1,9 +1,10 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
-import { KUBELET_SYSCTLS, resolveKubeletSettings, shutsDownGracefully } from '../settings/kubelet.js';
+import { KUBELET_SYSCTLS, shutsDownGracefully } from '../settings/kubelet.js';
 import { parseSysctls } from '../settings/machine.js';
 import { parseSeconds } from '../values/duration.js';
 import { findKubeletSetting, kubeletError } from './kubelet-findings.js';
+import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
 
 // Kubernetes's defaults.
 const NODE_MONITOR_GRACE_PERIOD = '50s';
@@ -12,7 +13,7 @@ const STATUS_REPORT_FREQUENCY = '5m';
 
 /** kubelet's settings against its feature gates, the controller manager's settings and the kernel's. */
 export function* checkKubeletConflicts(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const { featureGates, shutdownGracePeriod = '' } = resolveKubeletSettings(cluster, group);
+  const { featureGates, shutdownGracePeriod = '' } = resolveKubeadmGroup(cluster, group).kubelet;
   if (!shutsDownGracefully(featureGates) && parseSeconds(shutdownGracePeriod) > 0) {
     const message = 'kubelet does not start with shutdownGracePeriod while GracefulNodeShutdown is off; remove one';
     yield kubeletError(cluster, group, ['shutdownGracePeriod', 'featureGates.GracefulNodeShutdown'], message);
@@ -26,7 +27,7 @@ function* checkHeartbeat(cluster: Cluster, group: InstanceGroup): Generator<Find
   const {
     nodeLeaseDurationSeconds: lease = LEASE_SECONDS,
     nodeStatusUpdateFrequency: report = STATUS_REPORT_FREQUENCY,
-  } = resolveKubeletSettings(cluster, group);
+  } = resolveKubeadmGroup(cluster, group).kubelet;
   const written = cluster.spec.kubeControllerManager?.nodeMonitorGracePeriod;
   const grace = written ?? NODE_MONITOR_GRACE_PERIOD;
   const interval = Math.min(lease / 4, parseSeconds(report) || Infinity);
@@ -47,7 +48,7 @@ function* checkSysctls(cluster: Cluster, group: InstanceGroup): Generator<Findin
     const last = written.findLast((each) => each.name === name);
     if (!last || Number(last.value) === Number(value)) continue;
     const path = ['sysctlParameters', last.index];
-    yield resolveKubeletSettings(cluster, group).protectKernelDefaults
+    yield resolveKubeadmGroup(cluster, group).kubelet.protectKernelDefaults
       ? fieldError(
           last.manifest,
           path,

@@ -2,15 +2,15 @@ import type { Finding } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
 import { nodeMaskSize, podAddressesPerNode } from '../settings/cluster-ranges.js';
 import { resolveNetworkPlugin } from '../settings/cluster.js';
-import { resolveKubeletSettings } from '../settings/kubelet.js';
 import { parseSeconds } from '../values/duration.js';
 import { kubeletError, kubeletNotice } from './kubelet-findings.js';
+import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
 
 const DEFAULT_MIN_IMAGE_SECONDS = 120;
 
 /** Settings with which kubelet would not start. Each error points at the manifest that sets the field. */
 export function* checkKubelet(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const settings = resolveKubeletSettings(cluster, group);
+  const settings = resolveKubeadmGroup(cluster, group).kubelet;
   const toError = (names: string[], message: string): Finding => kubeletError(cluster, group, names, message);
 
   const { imageGCHighThresholdPercent: high, imageGCLowThresholdPercent: low } = settings;

@@ -20,6 +20,7 @@ import { checkWarmUpList } from './warm-ups.js';
 
 /** Runs the checks that the schema cannot express. */
 export function* checkManifests({ cluster, groups, sshCredential }: Manifests): Generator<Finding> {
+  if (cluster.spec.eks) return;
   yield* checkNetwork(cluster);
   yield* checkClusterRanges(cluster);
   yield* checkKubenet({ cluster, groups });

@@ -13,7 +13,7 @@ import { checkRoutes } from './routes.js';
 import { checkVpcRanges } from './vpc-ranges.js';
 
 export function* checkNetwork(cluster: Cluster): Generator<Finding> {
-  const { subnets, DisableSubnetTags, topology } = cluster.spec;
+  const { subnets = [], DisableSubnetTags, topology } = cluster.spec;
   for (const [index, subnet] of subnets.entries()) {
     for (const [field, message] of subnetErrors(cluster, subnet, subnets.slice(0, index))) {
       yield fieldError(cluster, ['subnets', index, field], message);

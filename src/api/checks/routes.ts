@@ -1,7 +1,7 @@
 import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js';
 import type { Cluster } from '../manifest.js';
 import { resolveClusterRanges } from '../settings/cluster-ranges.js';
-import { isPublic, findPublicSubnet, type Subnet, listVpcRanges } from '../settings/cluster.js';
+import { listSubnets, isPublic, findPublicSubnet, type Subnet, listVpcRanges } from '../settings/cluster.js';
 import { contains, parseRange } from '../values/cidr.js';
 
 // Each additional route uses one of its route table's 50 tags, as do `cloudLabels` and five tags of kwarm's.
@@ -11,7 +11,7 @@ const UNROUTED = 'kwarm leaves the routes of an existing subnet, or of one with 
 
 /** Checks each subnet's egress and additional routes. */
 export function* checkRoutes(cluster: Cluster): Generator<Finding> {
-  const { subnets } = cluster.spec;
+  const subnets = listSubnets(cluster);
   for (const [index, subnet] of subnets.entries()) {
     const earlier = subnets.slice(0, index);
     for (const [path, message] of [
@@ -52,7 +52,7 @@ function* egressErrors(cluster: Cluster, subnet: Subnet, earlier: Subnet[]): Gen
       yield [[field], `is the address of the NAT gateway in ${sameAddress.zone}; each zone needs its own`];
     }
   }
-  if (makesGateway && !findPublicSubnet(cluster.spec.subnets, zone)) {
+  if (makesGateway && !findPublicSubnet(listSubnets(cluster), zone)) {
     yield [['type'], `a Private subnet needs an egress route; add a Utility subnet in ${zone}, or set egress`];
   }
 }

@@ -21,6 +21,7 @@ import { checkPoolSizes } from './pool-size.js';
 export function* checkViability(manifests: Manifests): Generator<Finding> {
   const { cluster, groups } = manifests;
   yield* checkPoolSizes(manifests);
+  if (cluster.spec.eks) return;
   yield* checkFeatureGates(manifests);
   yield* checkControllers(cluster);
   yield* checkAddresses(manifests);

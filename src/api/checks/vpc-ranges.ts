@@ -37,7 +37,7 @@ function additionalRangeError({ spec }: Cluster, range: Range, earlier: (string 
 }
 
 function* checkSubnets(cluster: Cluster): Generator<Finding> {
-  const { subnets, networkID, networkCIDR } = cluster.spec;
+  const { subnets = [], networkID, networkCIDR } = cluster.spec;
   const ranges = listVpcRanges(cluster);
   const examples = listFreeRanges(cluster);
   for (const [index, { id, cidr }] of subnets.entries()) {

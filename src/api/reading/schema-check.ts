@@ -41,7 +41,9 @@ export function checkSchema(value: Record<string, unknown>): SchemaResult {
   );
   if (validate(value)) return { manifest: value, findings };
 
-  const errors = (validate.errors ?? []).map((error) => {
+  // A failed `if` only repeats the errors of its branch.
+  const violations = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if');
+  const errors = violations.map((error) => {
     const { path, ...violation } = toViolation(error, value, schema);
     return finding(
       'error',

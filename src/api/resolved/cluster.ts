@@ -1,7 +1,5 @@
 import type { Cluster, Manifests } from '../manifest.js';
-import { type ClusterRanges, resolveClusterRanges } from '../settings/cluster-ranges.js';
-import { handlesTerminations, getKubernetesVersion, getClusterRegion, type Subnet } from '../settings/cluster.js';
-import { proxyExcludes, proxyUrl } from '../settings/egress-proxy.js';
+import { handlesTerminations } from '../settings/cluster.js';
 import type { GroupRole } from '../settings/group.js';
 import { type Partition, regionPartition } from '../settings/partition.js';
 import { resolveImportedKey, type PublicKey } from '../values/ssh-key.js';
@@ -10,21 +8,20 @@ type Spec = Cluster['spec'];
 
 /** The settings that a cluster has whoever runs its control plane, with their defaults. */
 export interface ResolvedCluster {
-  kind: 'kubeadm';
+  kind: 'kubeadm' | 'eks';
   name: string;
+  /** The name by which Kubernetes knows the cluster, as in the tag `kubernetes.io/cluster/NAME`. */
+  clusterTagName: string;
   /** Only for locating errors in the source file. */
   manifest: Cluster;
   region: string;
   partition: Partition;
-  /** Without the leading `v`. */
+  /** Without the leading `v`. EKS names only the minor release, and offline not even that is known. */
   kubernetesVersion: string;
   hasExplicitConfigBase: boolean;
   cloudLabels: Record<string, string>;
   /** `id` is that of an existing VPC, whose ranges the manifest need not name. */
   vpc: { id?: string; cidr?: string; additionalCIDRs: string[] };
-  subnets: Subnet[];
-  ranges: ClusterRanges;
-  egressProxy?: { url: string; excludes: string[] };
   assets: NonNullable<Spec['assets']>;
   iam: { allowContainerRegistry: boolean; permissionsBoundary?: string; roles: Record<GroupRole, RoleAdditions> };
   /** At most one of an existing key pair's name and a key to import. */
@@ -50,25 +47,23 @@ const TERMINATION_DEFAULTS = {
   podTerminationGracePeriod: -1,
 };
 
-export function resolveSharedSettings(manifests: Manifests): Omit<ResolvedCluster, 'kind'> {
+/** What each kind of control plane does not resolve in its own way. `allowContainerRegistry` is that field's default. */
+export function resolveSharedSettings(
+  manifests: Manifests,
+  { region, allowContainerRegistry }: { region: string; allowContainerRegistry: boolean },
+): Omit<ResolvedCluster, 'kind' | 'clusterTagName' | 'kubernetesVersion' | 'vpc'> {
   const { cluster } = manifests;
   const { spec } = cluster;
-  const region = getClusterRegion(cluster);
   return {
     name: cluster.metadata.name,
     manifest: cluster,
     region,
     partition: regionPartition(region),
-    kubernetesVersion: getKubernetesVersion(cluster),
     hasExplicitConfigBase: Boolean(spec.configBase),
     cloudLabels: spec.cloudLabels ?? {},
-    vpc: { id: spec.networkID, cidr: spec.networkCIDR, additionalCIDRs: spec.additionalNetworkCIDRs ?? [] },
-    subnets: spec.subnets,
-    ranges: resolveClusterRanges(cluster),
-    egressProxy: spec.egressProxy && { url: proxyUrl(spec.egressProxy), excludes: proxyExcludes(spec.egressProxy) },
     assets: spec.assets ?? {},
     iam: {
-      allowContainerRegistry: spec.iam?.allowContainerRegistry ?? false,
+      allowContainerRegistry: spec.iam?.allowContainerRegistry ?? allowContainerRegistry,
       permissionsBoundary: spec.iam?.permissionsBoundary,
       roles: {
         ControlPlane: resolveRoleAdditions(spec, ['master', 'control-plane']),

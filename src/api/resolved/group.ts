@@ -1,32 +1,23 @@
 import type { Sysctl } from '../formats/machine-config.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
 import { mayAutoscale } from '../settings/addons.js';
-import type { Subnet } from '../settings/cluster.js';
 import { type ContainerdFields, resolveContainerd } from '../settings/containerd.js';
-import { resolveNvidiaGpu, withGpuLabelsAndTaint } from '../settings/gpu.js';
-import {
-  type GroupRole,
-  getGroupRole,
-  hasPublicAddress,
-  resolveMachineType,
-  listMachineTypes,
-  listSuspendedProcesses,
-} from '../settings/group.js';
 import {
   getCustomProfile,
-  parseTaint,
-  type Role,
-  resolveRootVolume,
+  getGroupRole,
+  type GroupRole,
+  listMachineTypes,
   resolveGroupSize,
-  listGroupSubnets,
+  resolveMachineType,
+  resolveRootVolume,
+  type Role,
   type Taint,
 } from '../settings/group.js';
-import { KUBELET_SYSCTLS, type KubeletSettings, resolveKubeletSettings } from '../settings/kubelet.js';
-import { hibernates, resolveMachineImage } from '../settings/machine-image.js';
+import { KUBELET_SYSCTLS, type KubeletSettings, mergeKubeletSections } from '../settings/kubelet.js';
+import { hibernates } from '../settings/machine-image.js';
 import { type FileAsset, resolveFileAssets, type Hook, resolveHooks, parseSysctls } from '../settings/machine.js';
 import { type Disks, findBackingDisks, KUBELET_ROOT } from '../settings/mounts.js';
 import { hasNodeTemplate } from '../settings/node-template.js';
-import { defaultDriver } from '../settings/nvidia-driver.js';
 import {
   resolveCpuCredits,
   resolveMaxLifetime,
@@ -40,7 +31,7 @@ type Spec = InstanceGroup['spec'];
 type Mix = NonNullable<Spec['mixedInstancesPolicy']>;
 
 /** A group's settings over its cluster's, with their defaults. */
-export interface ResolvedGroup extends ScalingSettings, InstanceSettings, NodeSettings {
+export interface ResolvedGroup extends ScalingSettings, InstanceSettings, NodeSettings, KindSettings {
   name: string;
   /** Only for locating errors in the source file. */
   manifest: InstanceGroup;
@@ -55,17 +46,35 @@ export type NodeGroup = ResolvedGroup & { role: Role };
 
 export type AdditionalUserData = NonNullable<Spec['additionalUserData']>[number];
 
+/** What each kind of control plane resolves in its own way. */
+interface KindSettings {
+  /** `id` is that of an existing subnet. `zone` is absent where only AWS knows it, and was not asked. */
+  subnets: { name: string; id?: string; zone?: string }[];
+  suspendProcesses: string[];
+  /** An AMI id, a name or an SSM parameter. */
+  image: string;
+  /** Absent where each subnet's own setting decides. */
+  hasPublicAddress?: boolean;
+  /** These two include what a node gets for its group, its role and its GPUs. */
+  nodeLabels: Record<string, string>;
+  taints: Taint[];
+  /** What kubelet runs with, bar the defaults that depend on the machine. */
+  kubelet: KubeletSettings;
+  /** Whether pods can use NVIDIA GPUs on its nodes. */
+  offersGpus: boolean;
+  /** Absent unless kwarm itself sets those up. */
+  gpu?: { driverPackage: string };
+}
+
 /** What the Auto Scaling group is made from. */
 interface ScalingSettings {
   size: { min: number; max: number };
-  subnets: Subnet[];
   warmPool?: WarmPool;
   mixedInstances?: MixedInstances;
   capacityRebalance: boolean;
   instanceProtection: boolean;
   /** In seconds. */
   maxInstanceLifetime?: number;
-  suspendProcesses: string[];
   targetGroupArns: string[];
   loadBalancerNames: string[];
   /** Absent where no autoscaler may resize the group. */
@@ -79,8 +88,6 @@ interface MixedInstances extends Required<Omit<Mix, 'instances' | 'instanceRequi
 
 /** What the launch template is made from. */
 interface InstanceSettings {
-  /** An AMI id, a name or an SSM parameter. */
-  image: string;
   machineType: string;
   /** Every type that the group may launch. */
   machineTypes: string[];
@@ -88,7 +95,6 @@ interface InstanceSettings {
   cpuCredits: Spec['cpuCredits'];
   tenancy: Spec['tenancy'];
   hibernates: boolean;
-  hasPublicAddress: boolean;
   rootVolume: Volume;
   volumes: (Volume & { device: string })[];
   ebsOptimized: boolean;
@@ -104,15 +110,11 @@ interface InstanceSettings {
 
 /** What the node config is made from. */
 interface NodeSettings {
-  /** These two include what a node gets for its GPUs. */
-  nodeLabels: Record<string, string>;
-  taints: Taint[];
-  kubelet: KubeletSettings;
+  /** What the manifests state, without any default. */
+  statedKubelet: Partial<KubeletSettings>;
   containerd: ContainerdFields;
   /** The cluster's section and the group's, since registries are merged by host once their names are normalised. */
   containerdLayers: ContainerdFields[];
-  /** Absent where kwarm sets up no GPUs. */
-  gpu?: { driverPackage: string };
   /** What holds kubelet's folder, and so pods' ephemeral storage. */
   kubeletDisks: Disks;
   sysctls: Sysctl[];
@@ -124,7 +126,10 @@ interface NodeSettings {
   volumeMounts: NonNullable<Spec['volumeMounts']>;
 }
 
-export function resolveGroup(cluster: Cluster, group: InstanceGroup): ResolvedGroup {
+export function resolveSharedGroupSettings(
+  cluster: Cluster,
+  group: InstanceGroup,
+): Omit<ResolvedGroup, keyof KindSettings> {
   const { name } = group.metadata;
   const role = getGroupRole(group);
   return {
@@ -150,14 +155,12 @@ function resolveScaling(cluster: Cluster, group: InstanceGroup): ScalingSettings
   ];
   return {
     size: resolveGroupSize(group),
-    subnets: listGroupSubnets(cluster, group),
     warmPool: resolveWarmPool(cluster, group),
     mixedInstances:
       spec.mixedInstancesPolicy && resolveMix(spec.mixedInstancesPolicy, resolveInstanceRequirements(group)),
     capacityRebalance: spec.capacityRebalance ?? false,
     instanceProtection: spec.instanceProtection ?? false,
     maxInstanceLifetime: resolveMaxLifetime(group),
-    suspendProcesses: listSuspendedProcesses(cluster, group),
     targetGroupArns: external('targetGroupArn'),
     loadBalancerNames: external('loadBalancerName'),
     autoscaling: mayAutoscale(group)
@@ -182,14 +185,12 @@ function resolveMix(mix: Mix, requirements?: Requirements): MixedInstances {
 function resolveInstance(cluster: Cluster, group: InstanceGroup): InstanceSettings {
   const { spec } = group;
   return {
-    image: resolveMachineImage(cluster, group),
     machineType: resolveMachineType(group),
     machineTypes: listMachineTypes(group),
     maxPrice: spec.maxPrice === undefined ? undefined : Number(spec.maxPrice),
     cpuCredits: resolveCpuCredits(group),
     tenancy: spec.tenancy,
     hibernates: hibernates(cluster, group),
-    hasPublicAddress: hasPublicAddress(cluster, group),
     rootVolume: resolveRootVolume(group),
     volumes: (spec.volumes ?? []).map((volume) => ({ device: volume.device, ...resolveVolume(volume) })),
     ebsOptimized: spec.rootVolumeOptimization ?? false,
@@ -206,16 +207,11 @@ function resolveInstance(cluster: Cluster, group: InstanceGroup): InstanceSettin
 function resolveNode(cluster: Cluster, group: InstanceGroup): NodeSettings {
   const both = (field: 'sysctlParameters' | 'kernelParameters' | 'packages'): string[] =>
     [cluster, group].flatMap(({ spec }) => spec[field] ?? []);
-  const { nodeLabels = {}, taints = [] } = withGpuLabelsAndTaint(cluster, group).spec;
-  const gpu = resolveNvidiaGpu(cluster, group);
-  const kubelet = resolveKubeletSettings(cluster, group);
+  const kubelet = mergeKubeletSections(cluster, group);
   return {
-    nodeLabels,
-    taints: taints.map(parseTaint),
-    kubelet,
+    statedKubelet: kubelet,
     containerd: resolveContainerd(cluster, group),
     containerdLayers: [cluster, group].map(({ spec }) => spec.containerd ?? {}),
-    gpu: gpu && { driverPackage: gpu.package ?? defaultDriver(group) },
     kubeletDisks: findBackingDisks(group, KUBELET_ROOT),
     sysctls: parseSysctls([...(kubelet.protectKernelDefaults ? KUBELET_SYSCTLS : []), ...both('sysctlParameters')]),
     kernelParameters: both('kernelParameters'),

@@ -3,8 +3,9 @@ import { addonFields } from './addons.js';
 import { apiFields } from './api.js';
 import { Containerd } from './containerd.js';
 import { controlPlaneFields } from './control-plane.js';
+import { eksFields } from './eks.js';
 import { choice, ignored, manifestSchema, stringMap, matching, optional } from './field.js';
-import { required, s3Folder, section, sha256, text } from './field.js';
+import { s3Folder, section, sha256, text } from './field.js';
 import { iamFields } from './iam.js';
 import { networkFields } from './network.js';
 import { clusterNodeFields, nodeFields } from './node.js';
@@ -22,9 +23,10 @@ const Assets = section({
 const Spec = section(
   {
     cloudProvider: optional(choice(['aws'], ['gce', 'azure', 'openstack', 'digitalocean', 'hetzner']), 'Only `aws`.'),
-    kubernetesVersion: required(
+    ...eksFields,
+    kubernetesVersion: optional(
       matching(/^v?\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?$/, 'a full version, such as 1.34.1'),
-      'A release or pre-release of 1.32 to 1.36.',
+      'A release or pre-release of 1.32 to 1.36. Needed unless `eks` is given.',
     ),
     configBase: optional(
       s3Folder,
@@ -52,6 +54,7 @@ const Spec = section(
       kubeDNS metricsServer nodeAuthorization nodeProblemDetector podIdentityWebhook project secretStore
       snapshotController target useHostCertificates`,
     instead: { controlPlaneKubelet: 'masterKubelet' },
+    requiredWithout: { field: 'eks', required: ['kubernetesVersion', 'subnets'] },
   },
 );
 

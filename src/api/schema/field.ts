@@ -7,13 +7,21 @@ interface SectionNotes {
   lacks?: string;
   /** Commonly mistaken field names, and the field to use instead. */
   instead?: Record<string, string>;
+  /** Optional fields that are required wherever `field` is absent. */
+  requiredWithout?: { field: string; required: string[] };
 }
 
 // Many checks compare each entry of a list with every other.
 const MAX_ITEMS = 1000;
 
-export function section<P extends TProperties>(properties: P, { lacks, instead }: SectionNotes = {}): TObject<P> {
-  return Type.Object(properties, { additionalProperties: false, lacks: lacks?.trim().split(/\s+/), instead });
+export function section<P extends TProperties>(properties: P, notes: SectionNotes = {}): TObject<P> {
+  const { lacks, instead, requiredWithout: without } = notes;
+  return Type.Object(properties, {
+    additionalProperties: false,
+    lacks: lacks?.trim().split(/\s+/),
+    instead,
+    ...(without && { if: { required: [without.field] }, else: { required: without.required } }),
+  });
 }
 
 export function optional<S extends TSchema>(schema: S, description: string): TOptional<S> {

@@ -83,7 +83,7 @@ export const networkFields = {
   ),
   DisableSubnetTags: optional(flag, 'Only where every subnet has an `id`. kwarm never tags those.'),
   topology: optional(Topology, 'DNS and the bastion.'),
-  subnets: required(list(Subnet, 1), 'The subnets, all in one region.'),
+  subnets: optional(list(Subnet, 1), 'The subnets, all in one region. Needed unless `eks` is given.'),
   networking: optional(Networking, "The pods' network: one of these."),
   egressProxy: optional(EgressProxy, 'A forward proxy, through which instances and add-ons reach all outside the VPC.'),
   nonMasqueradeCIDR: optional(

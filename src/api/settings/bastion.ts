@@ -1,5 +1,5 @@
 import type { Cluster } from '../manifest.js';
-import { isPublic, type Subnet } from './cluster.js';
+import { listSubnets, isPublic, type Subnet } from './cluster.js';
 
 export function hasPublicBastion({ spec }: Cluster): boolean {
   return spec.topology?.bastion?.loadBalancer?.type !== 'Internal';
@@ -7,7 +7,7 @@ export function hasPublicBastion({ spec }: Cluster): boolean {
 
 /** The load balancer takes one subnet in each zone and cannot swap it, so this picks the first eligible one. */
 export function bastionBalancerSubnets(cluster: Cluster): Subnet[] {
-  const { subnets } = cluster.spec;
+  const subnets = listSubnets(cluster);
   const eligible = hasPublicBastion(cluster) ? subnets.filter(isPublic) : subnets;
   return eligible.filter((subnet) => subnet === eligible.find(({ zone }) => zone === subnet.zone));
 }

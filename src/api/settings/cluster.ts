@@ -2,11 +2,15 @@ import type { Cluster } from '../manifest.js';
 
 /** A Cluster's settings with their defaults. */
 
-export type Subnet = Cluster['spec']['subnets'][number];
+export type Subnet = NonNullable<Cluster['spec']['subnets']>[number];
 export type NetworkPlugin = 'cilium' | 'kubenet' | 'cni';
 
-export function getClusterRegion({ spec }: Cluster): string {
-  return getZoneRegion(spec.subnets[0]?.zone ?? '');
+export function listSubnets({ spec }: Cluster): Subnet[] {
+  return spec.subnets ?? [];
+}
+
+export function getClusterRegion(cluster: Cluster): string {
+  return getZoneRegion(listSubnets(cluster)[0]?.zone ?? '');
 }
 
 export function getZoneRegion(zone: string): string {
@@ -14,7 +18,7 @@ export function getZoneRegion(zone: string): string {
 }
 
 export function getKubernetesVersion({ spec }: Cluster): string {
-  return bareVersion(spec.kubernetesVersion);
+  return bareVersion(spec.kubernetesVersion ?? '');
 }
 
 export function bareVersion(version: string): string {
@@ -48,9 +52,9 @@ export function handlesTerminations({ spec }: Cluster): boolean {
 }
 
 /** Whether the API has a load balancer on the internet, besides the internal one that nodes use. */
-export function hasPublicApi({ spec }: Cluster): boolean {
-  const type = spec.api?.loadBalancer?.type;
-  return type === undefined ? spec.subnets.some(isPublic) : type === 'Public';
+export function hasPublicApi(cluster: Cluster): boolean {
+  const type = cluster.spec.api?.loadBalancer?.type;
+  return type === undefined ? listSubnets(cluster).some(isPublic) : type === 'Public';
 }
 
 /** The VPC's ranges, as far as the manifest names them. */

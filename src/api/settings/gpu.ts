@@ -13,7 +13,7 @@ export const GPU_RESOURCE = 'nvidia.com/gpu';
 export const GPU_NODE_SELECTOR = { 'kops.k8s.io/gpu': '1' };
 
 // By this the autoscaler knows that a new node is not ready until it offers its GPUs, and does not launch another.
-const ACCELERATOR = { 'k8s.amazonaws.com/accelerator': 'nvidia' };
+export const ACCELERATOR = { 'k8s.amazonaws.com/accelerator': 'nvidia' };
 
 /** Derived from the name, so that it works offline: the P and G families, except AMD's g4ad. */
 export function hasNvidiaGpu(machineType: string): boolean {

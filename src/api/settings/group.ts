@@ -1,6 +1,6 @@
 import type { Path } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
-import { isPublic, type Subnet } from './cluster.js';
+import { listSubnets, type Subnet } from './cluster.js';
 import { type Volume, resolveVolume, type VolumeSettings } from './volumes.js';
 
 /** An InstanceGroup's settings with their defaults. */
@@ -15,6 +15,11 @@ export interface Taint {
   key: string;
   value?: string;
   effect: string;
+}
+
+/** A role as tags, labels and names spell it. */
+export function roleSlug(role: GroupRole): string {
+  return { ControlPlane: 'control-plane', Node: 'node', Bastion: 'bastion' }[role];
 }
 
 export function getGroupRole({ spec }: InstanceGroup): GroupRole {
@@ -85,11 +90,7 @@ export function getRootVolumeSettings(group: InstanceGroup): VolumeSettings {
 }
 
 export function listGroupSubnets(cluster: Cluster, group: InstanceGroup): Subnet[] {
-  return cluster.spec.subnets.filter(({ name }) => group.spec.subnets.includes(name));
-}
-
-export function hasPublicAddress(cluster: Cluster, group: InstanceGroup): boolean {
-  return listGroupSubnets(cluster, group).every(isPublic) && (group.spec.associatePublicIp ?? true);
+  return listSubnets(cluster).filter(({ name }) => group.spec.subnets.includes(name));
 }
 
 /** The name of the group's own instance profile, if it has one. */
@@ -115,8 +116,7 @@ export function listEtcdMembers(groups: InstanceGroup[]): string[] {
  * AWS's zone rebalancing terminates serving nodes, even those that a roll or the autoscaler counts on. A group in one
  * zone has nothing to rebalance.
  */
-export function listSuspendedProcesses(cluster: Cluster, group: InstanceGroup): string[] {
-  const zones = new Set(listGroupSubnets(cluster, group).map(({ zone }) => zone));
-  const { suspendProcesses = [], zoneRebalance = !isWorker(group) || zones.size < 2 } = group.spec;
+export function listSuspendedProcesses(group: InstanceGroup, zoneCount: number): string[] {
+  const { suspendProcesses = [], zoneRebalance = !isWorker(group) || zoneCount < 2 } = group.spec;
   return [...new Set([...suspendProcesses, ...(zoneRebalance ? [] : ['AZRebalance'])])].sort();
 }

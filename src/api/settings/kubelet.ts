@@ -1,12 +1,9 @@
 import type { Cluster, InstanceGroup } from '../manifest.js';
 import { parseSeconds } from '../values/duration.js';
-import { podAddressesPerNode } from './cluster-ranges.js';
 import { isControlPlane } from './group.js';
 
-const DEFAULT_EVICTION =
-  'imagefs.available<10%,imagefs.inodesFree<5%,memory.available<100Mi,nodefs.available<10%,nodefs.inodesFree<5%';
-
-const DEFAULT_MAX_PODS = 110;
+/** kubelet's own. */
+export const IMAGE_GC_DEFAULTS = { imageGCHighThresholdPercent: 85, imageGCLowThresholdPercent: 80 };
 
 /** kubelet sets these itself, unless `protectKernelDefaults` makes it demand them. */
 export const KUBELET_SYSCTLS: string[] = [
@@ -64,39 +61,40 @@ export function listKubeletLayers(cluster: Cluster, group: InstanceGroup): (Kube
   ];
 }
 
-/** Merges the group's kubelet sections over the defaults that do not depend on the machine. */
-export function resolveKubeletSettings(cluster: Cluster, group: InstanceGroup): KubeletSettings {
+/** Merges the group's kubelet sections, and adds no default. A field that none of them states is absent. */
+export function mergeKubeletSections(cluster: Cluster, group: InstanceGroup): Partial<KubeletSettings> {
   const all = listKubeletLayers(cluster, group)
     .map(({ fields }) => fields)
-    .reduce(overlay, { evictionHard: DEFAULT_EVICTION });
+    .reduce(overlay, {});
   const { anonymousAuth, authenticationTokenWebhook, authorizationMode, cgroupDriver, ...open } = all;
   const { authenticationTokenWebhookCacheTtl: cacheTTL, logLevel: verbosity, logFormat: format, ...rest } = open;
   const { eventQPS, memorySwapBehavior: swapBehavior, volumePluginDirectory, featureGates: gates, ...fields } = rest;
-  const featureGates =
-    gates && Object.fromEntries(Object.entries(gates).map(([name, on]) => [name, String(on) === 'true']));
-  const { shutdownGracePeriod = shutsDownGracefully(featureGates) ? '30s' : '0s' } = fields;
-  const addresses = podAddressesPerNode(cluster);
-  return {
-    imageGCHighThresholdPercent: 85,
-    imageGCLowThresholdPercent: 80,
-    shutdownGracePeriod,
-    shutdownGracePeriodCriticalPods: `${Math.floor(parseSeconds(shutdownGracePeriod) / 3)}s`,
-    // A pod beyond the node's addresses would be scheduled there, and never start.
-    maxPods: addresses < DEFAULT_MAX_PODS ? addresses : undefined,
+  const settings: Partial<KubeletSettings> = {
     ...fields,
-    evictionHard: parseSignalList(fields.evictionHard ?? ''),
-    evictionSoft: fields.evictionSoft ? parseSignalList(fields.evictionSoft) : undefined,
-    evictionSoftGracePeriod: fields.evictionSoftGracePeriod
-      ? parseSignalList(fields.evictionSoftGracePeriod)
-      : undefined,
-    evictionMinimumReclaim: fields.evictionMinimumReclaim ? parseSignalList(fields.evictionMinimumReclaim) : undefined,
-    featureGates,
+    evictionHard: parseSignalList(fields.evictionHard),
+    evictionSoft: parseSignalList(fields.evictionSoft),
+    evictionSoftGracePeriod: parseSignalList(fields.evictionSoftGracePeriod),
+    evictionMinimumReclaim: parseSignalList(fields.evictionMinimumReclaim),
+    featureGates: gates && Object.fromEntries(Object.entries(gates).map(([name, on]) => [name, String(on) === 'true'])),
     logging: (verbosity ?? format) === undefined ? undefined : { verbosity, format },
     authentication: cacheTTL ? { webhook: { cacheTTL } } : undefined,
     clusterDNS: fields.clusterDNS?.split(','),
     memorySwap: swapBehavior && { swapBehavior },
     volumePluginDir: volumePluginDirectory,
   };
+  return Object.fromEntries(Object.entries<unknown>(settings).filter(([, value]) => value !== undefined));
+}
+
+/** Both grace periods, since kubelet refuses a critical one that is longer than the whole. */
+export function resolveShutdownPeriods(
+  stated: Partial<KubeletSettings>,
+  defaultPeriod: string,
+): Pick<KubeletSettings, 'shutdownGracePeriod' | 'shutdownGracePeriodCriticalPods'> {
+  const {
+    shutdownGracePeriod = shutsDownGracefully(stated.featureGates) ? defaultPeriod : '0s',
+    shutdownGracePeriodCriticalPods = `${Math.floor(parseSeconds(shutdownGracePeriod) / 3)}s`,
+  } = stated;
+  return { shutdownGracePeriod, shutdownGracePeriodCriticalPods };
 }
 
 /** Whether these gates leave kubelet's graceful shutdown on, without which it refuses a grace period. */
@@ -125,7 +123,8 @@ function mergeMaps<T extends object>(base: T | undefined, override: T | undefine
   return base && override ? { ...base, ...override } : (override ?? base);
 }
 
-function parseSignalList(text: string): Record<string, string> {
+function parseSignalList(text?: string): Record<string, string> | undefined {
+  if (!text) return undefined;
   const entries = text.split(',').map((pair) => pair.split(/[<=]/));
   return Object.fromEntries(entries.map(([signal = '', value = '']) => [signal, value]));
 }

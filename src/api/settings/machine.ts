@@ -53,6 +53,10 @@ export function resolveHooks(cluster: Cluster, group: InstanceGroup): (Hook & { 
   return [...new Map(hooks.map((hook) => [hook.name, hook])).values()];
 }
 
+export function listHookImages({ hooks = [] }: { hooks?: Hook[] }): string[] {
+  return hooks.flatMap(({ execContainer }) => execContainer?.image ?? []);
+}
+
 export function toUnitName(name: string): string {
   return UNIT_SUFFIX.test(name) ? name : `${name}.service`;
 }

@@ -1,6 +1,7 @@
 import type { KubeadmCluster, NodeSoftware } from '../../api/resolved/kubeadm/cluster.js';
 import { type Cilium, isFeatureEnabled } from '../../api/settings/addons.js';
 import { bareVersion } from '../../api/settings/cluster.js';
+import { listHookImages } from '../../api/settings/machine.js';
 import { CILIUM, DEVICE_PLUGIN, EBS_DRIVER, type Release } from './versions.js';
 
 /** The canonical names of the images that a cluster runs. */
@@ -51,10 +52,7 @@ export function daemonImages(cluster: KubeadmCluster, release: Release): string[
 
 /** The images that a group's settings add: the sandbox, and the hooks' containers. */
 export function groupImages(group: NodeSoftware, release: Release): string[] {
-  return [
-    resolveSandboxImage(group, release),
-    ...group.hooks.flatMap(({ execContainer }) => execContainer?.image ?? []),
-  ];
+  return [resolveSandboxImage(group, release), ...listHookImages(group)];
 }
 
 export function resolveSandboxImage(group: NodeSoftware, release: Release): string {

@@ -1,5 +1,6 @@
 import gte from 'semver/functions/gte.js';
 import valid from 'semver/functions/valid.js';
+import { KwarmError } from '../../api/errors.js';
 
 /** The versions that go with one Kubernetes release. */
 export interface Release {
@@ -77,6 +78,12 @@ export const EBS_DRIVER = '1.47.0';
 export const DEVICE_PLUGIN = '0.17.3';
 export const NVIDIA_TOOLKIT = '1.19.1';
 export const NODEJS = '24.13.0';
+
+export function getRelease(kubernetes: string): Release {
+  const release = findRelease(kubernetes);
+  if (!release) throw new KwarmError(`kwarm's catalog has no Kubernetes ${kubernetes}`);
+  return release;
+}
 
 /** Undefined for a minor release that the catalog lacks, or what is no version. A pre-release goes with its minor. */
 export function findRelease(kubernetes: string): Release | undefined {

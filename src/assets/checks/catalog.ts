@@ -19,13 +19,14 @@ export function* checkAgainstCatalog(manifests: Manifests): Generator<Finding> {
   for (const manifest of [cluster, ...groups]) yield* checkContainerd(manifest);
   yield* checkRegistryMirrors(manifests);
   const resolved = resolveManifests(manifests);
+  if (resolved.cluster.kind === 'eks') return;
   yield* checkAddons(manifests, resolved.cluster.addons);
   if (!findRelease(resolved.cluster.kubernetesVersion)) {
     const range = `${SUPPORTED_MINORS[0] ?? ''} to ${SUPPORTED_MINORS.at(-1) ?? ''}`;
     yield fieldError(
       cluster,
       'kubernetesVersion',
-      `kwarm does not support ${cluster.spec.kubernetesVersion}; use a release of ${range}`,
+      `kwarm does not support ${cluster.spec.kubernetesVersion ?? ''}; use a release of ${range}`,
     );
     return;
   }

@@ -13,10 +13,11 @@ import {
   podImages,
   systemImages,
 } from '../catalog/images.js';
-import type { Release } from '../catalog/versions.js';
+import { getRelease } from '../catalog/versions.js';
 import type { Contents } from '../contents.js';
 
-export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCluster>, release: Release): Contents {
+export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCluster>): Contents {
+  const release = getRelease(cluster.kubernetesVersion);
   const nodeGroups = groups.filter(isNodeGroup);
   // A Cluster can be listed and mirrored before it has groups.
   const nodes: NodeSoftware[] = nodeGroups.length > 0 ? nodeGroups : [cluster.defaultSoftware];

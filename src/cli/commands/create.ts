@@ -14,6 +14,7 @@ import { printManifests } from '../output/result.js';
 import { formatSavedLines, showSaved } from '../output/saved.js';
 import { printStatus } from '../output/terminal.js';
 import type { Handler, OutputFlags } from '../program/flags.js';
+import { listSubnets } from '../../api/settings/cluster.js';
 
 type FlagPrefix = 'node' | 'controlPlane' | 'master';
 type MachineFlags = Partial<
@@ -95,7 +96,7 @@ export const createGroup: Handler<GroupFlags> = async ([name = ''], flags) => {
   const options = toClusterOptions(flags);
   const { cluster } = await readManifests(options);
   const subnets =
-    flags.subnet ?? cluster.spec.subnets.filter(({ type }) => type !== 'Utility').map((subnet) => subnet.name);
+    flags.subnet ?? listSubnets(cluster).filter(({ type }) => type !== 'Utility').map((subnet) => subnet.name);
   const group = applyEdits(scaffoldGroup(cluster.metadata.name, name, flags.role ?? 'Node', subnets, {}), flags);
   if (flags.dryRun) {
     notify(options, validateDraft(toDraft([cluster, group]), [checkViability]).notices);

@@ -34,8 +34,8 @@ function formatClusterTable(clusters: Cluster[]): string {
   const rows = clusters.map(({ metadata, spec }) => [
     metadata.name,
     'aws',
-    spec.kubernetesVersion,
-    formatZones(spec.subnets),
+    spec.kubernetesVersion ?? '',
+    formatZones(spec.subnets ?? []),
   ]);
   return formatTable(['NAME', 'CLOUD', 'KUBERNETES', 'ZONES'], rows);
 }

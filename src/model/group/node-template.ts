@@ -28,7 +28,7 @@ export function nodeTemplateTags({ facts }: ModelContext, group: ResolvedGroup):
     ...cpuAndMemory(group, least),
     'ephemeral-storage': ephemeralStorage(group, least),
     pods: group.kubelet.maxPods?.toString(),
-    [GPU_RESOURCE]: group.gpu && String(least('gpus') ?? UNKNOWN),
+    [GPU_RESOURCE]: group.offersGpus ? String(least('gpus') ?? UNKNOWN) : undefined,
   };
   const tags = [
     ...Object.entries(nodeLabels(group)).map(([key, value]) => [templateTag('label', key), value] as const),

@@ -1,9 +1,11 @@
 import type { Cluster, Manifests } from '../../manifest.js';
 import { bastionBalancerSubnets, hasPublicBastion } from '../../settings/bastion.js';
-import { nodeMaskSize } from '../../settings/cluster-ranges.js';
+import { type ClusterRanges, nodeMaskSize, resolveClusterRanges } from '../../settings/cluster-ranges.js';
+import { getClusterRegion, getKubernetesVersion, listSubnets, type Subnet } from '../../settings/cluster.js';
 import { hasPublicApi, type NetworkPlugin, resolveNetworkPlugin, usesKubeProxy } from '../../settings/cluster.js';
 import { resolveNodePorts, restrictsAnonymousAuth, type Server } from '../../settings/components.js';
 import { type ContainerdFields, resolveContainerd } from '../../settings/containerd.js';
+import { proxyExcludes, proxyUrl } from '../../settings/egress-proxy.js';
 import { buildEtcdFlags, resolveEtcdMember, type EtcdVolume, resolveEtcdVolume } from '../../settings/etcd.js';
 import { resolveMainEtcd, resolveSnapshotSchedule } from '../../settings/etcd.js';
 import { isControlPlane, listEtcdMembers } from '../../settings/group.js';
@@ -17,6 +19,9 @@ type Spec = Cluster['spec'];
 /** A cluster whose control plane kwarm runs itself, with kubeadm. */
 export interface KubeadmCluster extends ResolvedCluster {
   kind: 'kubeadm';
+  subnets: Subnet[];
+  ranges: ClusterRanges;
+  egressProxy?: { url: string; excludes: string[] };
   networkPlugin: NetworkPlugin;
   nonMasqueradeCIDR?: string;
   nodeMaskSize: number;
@@ -80,7 +85,13 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
   const { nvidiaGPU } = spec.containerd ?? {};
   return {
     kind: 'kubeadm',
-    ...resolveSharedSettings(manifests),
+    ...resolveSharedSettings(manifests, { region: getClusterRegion(cluster), allowContainerRegistry: false }),
+    clusterTagName: cluster.metadata.name,
+    kubernetesVersion: getKubernetesVersion(cluster),
+    vpc: { id: spec.networkID, cidr: spec.networkCIDR, additionalCIDRs: spec.additionalNetworkCIDRs ?? [] },
+    subnets: listSubnets(cluster),
+    ranges: resolveClusterRanges(cluster),
+    egressProxy: spec.egressProxy && { url: proxyUrl(spec.egressProxy), excludes: proxyExcludes(spec.egressProxy) },
     networkPlugin: resolveNetworkPlugin(cluster),
     nonMasqueradeCIDR: spec.nonMasqueradeCIDR,
     nodeMaskSize: nodeMaskSize(cluster),

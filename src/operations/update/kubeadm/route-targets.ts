@@ -3,12 +3,13 @@ import type { Cluster } from '../../../api/manifest.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import { findRouteTargets, type RouteTarget } from '../../../aws/network/route-targets.js';
 import { findOwnVpc } from '../../../aws/network/vpc.js';
+import { listSubnets } from '../../../api/settings/cluster.js';
 
 type Account = Pick<Cloud, 'ec2' | 'region' | 'owner'>;
 
 /** The ids in `egress` and `additionalRoutes`. EC2 would refuse a wrong one only halfway through the apply. */
 export async function checkRouteTargets(cluster: Cluster, cloud: Account): Promise<Finding[]> {
-  const references = cluster.spec.subnets.flatMap(({ id, egress = 'External', additionalRoutes = [] }, index) => [
+  const references = listSubnets(cluster).flatMap(({ id, egress = 'External', additionalRoutes = [] }, index) => [
     // An existing subnet keeps its own routes.
     ...(id || egress === 'External' ? [] : [{ path: ['subnets', index, 'egress'], id: egress }]),
     ...additionalRoutes.map(({ target }, at) => ({

@@ -2,7 +2,7 @@ import { checkClusterRangeOverlap } from '../../../api/checks/cluster-ranges.js'
 import { fieldError, type Finding, fieldNotice } from '../../../api/finding.js';
 import type { Cluster } from '../../../api/manifest.js';
 import { cloudControllerTag } from '../../../api/names.js';
-import { isPublic, type Subnet, usesCloudController, listVpcRanges } from '../../../api/settings/cluster.js';
+import { listSubnets, isPublic, type Subnet, usesCloudController, listVpcRanges } from '../../../api/settings/cluster.js';
 import { contains, overlap, parseRange } from '../../../api/values/cidr.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import {
@@ -19,7 +19,7 @@ type Account = Pick<Cloud, 'ec2' | 'region' | 'owner'>;
 
 /** Checks what the manifest says of an existing VPC, addresses and gateways against EC2. */
 export async function lookUpNetwork(cluster: Cluster, cloud: Account): Promise<NetworkLookup> {
-  const { networkID, subnets } = cluster.spec;
+  const { networkID, subnets = [] } = cluster.spec;
   const [network, addresses, routeFindings] = await Promise.all([
     networkID ? findSharedNetwork(networkID, cloud) : undefined,
     findAddresses([...new Set(subnets.flatMap(({ publicIP }) => publicIP ?? []))], cloud),
@@ -36,7 +36,7 @@ export async function lookUpNetwork(cluster: Cluster, cloud: Account): Promise<N
 }
 
 function* checkVpc(cluster: Cluster, network: SharedNetwork | undefined, cloud: Account): Generator<Finding> {
-  const { networkID, networkCIDR, additionalNetworkCIDRs = [], subnets } = cluster.spec;
+  const { networkID, networkCIDR, additionalNetworkCIDRs = [], subnets = [] } = cluster.spec;
   if (!networkID) return;
   if (!network) {
     yield fieldError(
@@ -99,7 +99,7 @@ function* checkAddresses(
   found: Map<string, Address>,
   { region, owner }: Account,
 ): Generator<Finding> {
-  for (const [index, { publicIP }] of cluster.spec.subnets.entries()) {
+  for (const [index, { publicIP }] of listSubnets(cluster).entries()) {
     if (!publicIP) continue;
     const address = found.get(publicIP);
     const path = ['subnets', index, 'publicIP'];

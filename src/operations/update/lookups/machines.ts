@@ -106,7 +106,7 @@ function* checkZones(group: ResolvedGroup, { offerings }: Machines): Generator<F
   const offering = [...new Set(names.flatMap((name) => offerings.get(name) ?? []))].sort();
   // Requirements leave the type to AWS, and a type that the whole region lacks has its own error.
   if (group.mixedInstances?.requirements || offering.length === 0) return;
-  const zones = [...new Set(group.subnets.map(({ zone }) => zone))];
+  const zones = [...new Set(group.subnets.flatMap(({ zone }) => zone ?? []))];
   const lacking = zones.filter((zone) => !offering.includes(zone));
   if (lacking.length === 0) return;
   const lack = `EC2 offers no ${names.join(' or ')} in ${lacking.join(' or ')}`;

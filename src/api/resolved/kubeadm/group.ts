@@ -1,0 +1,52 @@
+import type { Cluster, InstanceGroup } from '../../manifest.js';
+import { TAGS } from '../../names.js';
+import { podAddressesPerNode } from '../../settings/cluster-ranges.js';
+import { isPublic } from '../../settings/cluster.js';
+import { resolveNvidiaGpu, withGpuLabelsAndTaint } from '../../settings/gpu.js';
+import { listGroupSubnets, listSuspendedProcesses, parseTaint, roleSlug } from '../../settings/group.js';
+import { IMAGE_GC_DEFAULTS, type KubeletSettings, resolveShutdownPeriods } from '../../settings/kubelet.js';
+import { resolveMachineImage } from '../../settings/machine-image.js';
+import { defaultDriver } from '../../settings/nvidia-driver.js';
+import { type ResolvedGroup, resolveSharedGroupSettings } from '../group.js';
+
+const DEFAULT_EVICTION = {
+  'imagefs.available': '10%',
+  'imagefs.inodesFree': '5%',
+  'memory.available': '100Mi',
+  'nodefs.available': '10%',
+  'nodefs.inodesFree': '5%',
+};
+
+const DEFAULT_MAX_PODS = 110;
+
+export function resolveKubeadmGroup(cluster: Cluster, group: InstanceGroup): ResolvedGroup {
+  const shared = resolveSharedGroupSettings(cluster, group);
+  const subnets = listGroupSubnets(cluster, group);
+  const { nodeLabels, taints = [] } = withGpuLabelsAndTaint(cluster, group).spec;
+  const gpu = resolveNvidiaGpu(cluster, group);
+  return {
+    ...shared,
+    subnets,
+    suspendProcesses: listSuspendedProcesses(group, new Set(subnets.map(({ zone }) => zone)).size),
+    image: resolveMachineImage(cluster, group),
+    hasPublicAddress: subnets.every(isPublic) && (group.spec.associatePublicIp ?? true),
+    nodeLabels: { [`node-role.kubernetes.io/${roleSlug(shared.role)}`]: '', [TAGS.group]: shared.name, ...nodeLabels },
+    taints: taints.map(parseTaint),
+    kubelet: withKubeletDefaults(cluster, shared.statedKubelet),
+    offersGpus: gpu !== undefined,
+    gpu: gpu && { driverPackage: gpu.package ?? defaultDriver(group) },
+  };
+}
+
+/** Leaves out the defaults that depend on the machine. */
+function withKubeletDefaults(cluster: Cluster, stated: Partial<KubeletSettings>): KubeletSettings {
+  const addresses = podAddressesPerNode(cluster);
+  return {
+    ...IMAGE_GC_DEFAULTS,
+    // A pod beyond the node's addresses would be scheduled there, and never start.
+    maxPods: addresses < DEFAULT_MAX_PODS ? addresses : undefined,
+    ...stated,
+    ...resolveShutdownPeriods(stated, '30s'),
+    evictionHard: { ...DEFAULT_EVICTION, ...stated.evictionHard },
+  };
+}
