@@ -73,15 +73,21 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof KubeError && statuses.includes(error.status);
 }
 
+/** Remedies, which end the messages of failures. */
+export interface KubeAdvice {
+  /** For a failure to connect. */
+  hint?: string;
+  /** For a credential that the server does not know (401), or that lacks a permission (403). */
+  explainRefusal?(status: 401 | 403): Promise<string>;
+}
+
 const PAGE = 500;
 const WATCH_SECONDS = 300;
 const TIMEOUT_MS = 15_000;
 
-/**
- * `access` is asked before each request, so that a renewed credential is taken up. Retries are the caller's.
- * `hint` ends the message of a failure to connect.
- */
-export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, hint?: string): Kube {
+/** `access` is asked before each request, so that a renewed credential is taken up. Retries are the caller's. */
+export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, advice: KubeAdvice = {}): Kube {
+  const { hint } = advice;
   // Idle connections are closed well before a load balancer would drop them in silence.
   const direct = new Agent({ keepAlive: true, timeout: 30_000 });
 
@@ -111,7 +117,11 @@ export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, hint?
     // Callers read 404 as "gone" and 409 as "there already". 429 and 5xx mean the same from any sender.
     if (status < 500 && status !== 429 && !isFromApiServer(response, answer))
       throw unexpectedReplyError(response, `${method} ${path}`);
-    throw new KubeError(status, `${method} ${path} got HTTP ${status}: ${parseStatusMessage(answer)}`);
+    const message = `${method} ${path} got HTTP ${status}: ${parseStatusMessage(answer)}`;
+    // Admission answers 403 too, as for an eviction in a namespace that is being deleted.
+    const isRefused = status === 401 || (status === 403 && / cannot \w+ resource /.test(message));
+    const remedy = isRefused && (await advice.explainRefusal?.(status));
+    throw new KubeError(status, remedy ? `${message}; ${remedy}` : message);
   }
 
   async function send<T>(test: ReplyTest, ...call: Parameters<typeof open>): Promise<T> {

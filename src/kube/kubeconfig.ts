@@ -8,8 +8,13 @@ export interface KubeconfigEntry {
   server: string;
   ca: string;
   /** Without it, a user that is already there stays as it is. */
-  user?: KubeCredential;
+  user?: KubeconfigUser;
 }
+
+/** A credential, or a command that kubectl runs to get one. */
+export type KubeconfigUser =
+  | Extract<KubeCredential, { cert: string }>
+  | { exec: { apiVersion: string; command: string; args: string[]; env?: { name: string; value: string }[] } };
 
 const EMPTY = 'apiVersion: v1\nkind: Config\n';
 const USUAL_KEYS = ['kind', 'clusters', 'contexts', 'users', 'current-context'];
@@ -60,7 +65,7 @@ export function mergeKubeconfig(text: string, { name, server, ca, user }: Kubeco
   // A context may name a user of its owner's, such as one for single sign-on.
   const keepsUser = !user && ensureEntry('contexts').hasIn(['context', 'user']);
   update('context', { cluster: name, ...(!keepsUser && { user: name }) });
-  if (user && 'token' in user) ensureEntry('users').set('user', user);
+  if (user && 'exec' in user) ensureEntry('users').set('user', user);
   else if (user) {
     ensureEntry('users').set('user', {
       'client-certificate-data': base64(user.cert),

@@ -25,13 +25,13 @@ interface ValidateFlags extends OutputFlags {
 export const exportKubeconfigCommand: Handler<ExportFlags> = async ([name], flags) => {
   const { admin: adminLifetime, kubeconfig, internal } = flags;
   const options = { ...toClusterOptions(flags, name), path: kubeconfig, adminLifetime, internal };
-  const { cluster, path, adminUntil } = await exportKubeconfig(options);
+  const { cluster, path, hasUser, adminUntil } = await exportKubeconfig(options);
   printStatus(`The current context in ${path} is now ${cluster}.`);
   const file = kubeconfig === undefined ? '' : ` --kubeconfig ${quoteForUserShell(kubeconfig)}`;
-  if (adminUntil) {
+  if (adminUntil)
     printStatus(`Its administrator's credential expires at ${adminUntil.toISOString().replace(/\.\d+/, '')}.`);
-    printStatus(`To try it: kubectl get nodes${file}`);
-  } else {
+  if (hasUser) printStatus(`To try it: kubectl get nodes${file}`);
+  else {
     const command = `export kubeconfig --admin${internal ? ' --internal' : ''}${file}`;
     printNextCommand('No credential was added. For one', command, cluster, flags);
   }

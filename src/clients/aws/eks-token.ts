@@ -13,7 +13,7 @@ const PREFIX = 'k8s-aws-v1.';
 
 /**
  * A bearer token for an EKS cluster's API, as `aws eks get-token` makes it: a signed GetCallerIdentity call, which EKS
- * sends. It lasts 15 minutes, or until the credentials expire. Signing takes no request, so make one for each use.
+ * sends. It lasts 15 minutes, or until the credentials expire. EKS asks STS about each new one, so reuse it a while.
  */
 export async function createEksToken({ region, eksName, credentials }: EksTokenRequest): Promise<string> {
   // EKS sends the call only to STS's public names, so an endpoint that is configured here does not count.

@@ -1,6 +1,7 @@
 import { connect } from '../connect.js';
 import { type ClusterOptions, openCluster } from '../options.js';
 import { createWaitContext } from '../wait-context.js';
+import { findEksApi } from './eks/api.js';
 import { findKubeadmApi } from './kubeadm/api.js';
 import { type AppliedCluster, type KubernetesApi, notAppliedError } from './kubernetes-api.js';
 
@@ -19,5 +20,5 @@ export async function findApi(options: AccessOptions): Promise<ApiAccess> {
   if (!record.applied) throw notAppliedError(state, 'has not been applied');
   const { cloud } = await connect(state, record, record.applied, createWaitContext(options));
   const cluster = { name: state.name, state, record, cloud };
-  return { ...cluster, ...(await findKubeadmApi(cluster, options.internal)) };
+  return { ...cluster, ...(await (record.applied.kind === 'eks' ? findEksApi(cloud) : findKubeadmApi(cluster, options.internal))) };
 }

@@ -19,6 +19,7 @@ export interface ExportedKubeconfig {
   cluster: string;
   path: string;
   server: string;
+  hasUser: boolean;
   adminUntil?: Date;
 }
 
@@ -26,13 +27,11 @@ export async function exportKubeconfig(options: ExportOptions): Promise<Exported
   const { path = findDefaultKubeconfig(), adminLifetime } = options;
   const api = await findApi(options);
   const { name, server, ca, hint } = api;
-  if (hint) notify(options, [`${hint}.`]);
-  const adminUntil = adminLifetime === undefined ? undefined : new Date(Date.now() + adminLifetime);
-  // The name shows in the API server's audit log.
-  const userName = `kwarm-admin-${process.env.USER ?? process.env.USERNAME ?? 'user'}`;
-  const user = adminUntil && (await api.adminCredential(userName, adminUntil));
+  const wantedUntil = adminLifetime === undefined ? undefined : new Date(Date.now() + adminLifetime);
+  const { user, adminUntil, notice } = await api.exportUser(wantedUntil);
+  notify(options, [...(hint ? [`${hint}.`] : []), ...(notice ? [notice] : [])]);
   await writeKubeconfig(path, { name, server, ca, user });
-  return { cluster: name, path, server, adminUntil };
+  return { cluster: name, path, server, hasUser: user !== undefined, adminUntil };
 }
 
 /** Of several files, the first one's entries win. */

@@ -3,9 +3,12 @@ import type { KeyPair } from '../../../api/formats/authorities.js';
 import type { ClusterRecord } from '../../../api/formats/cluster-record.js';
 import { API_ACCESS_ADVICE, isApiClosed } from '../../../api/settings/api-access.js';
 import { loadBalancer } from '../../../aws/balancing/load-balancer.js';
+import { MINUTE } from '../../../clients/clock.js';
 import { readAuthorities } from '../../../state/authorities.js';
 import { wasAppliedByFirstRelease } from '../../versions/installation.js';
 import { type AppliedCluster, type KubernetesApi, notAppliedError } from '../kubernetes-api.js';
+
+const CERTIFICATE_MS = 15 * MINUTE;
 
 /** The API of kwarm's own control plane: behind its load balancers, with certificates from the cluster's authority. */
 export async function findKubeadmApi(
@@ -22,17 +25,20 @@ export async function findKubeadmApi(
 }
 
 export function createKubeadmApi(server: string, authority: KeyPair, record: ClusterRecord): KubernetesApi {
+  /** The name shows in the API server's audit log. Kubernetes cannot revoke a certificate. */
+  const issueAdmin = async (commonName: string, notAfter: Date): Promise<{ cert: string; key: string }> => {
+    const { publicKey, privateKey: key } = await generateEcKey();
+    const subject = { commonName, organizations: ['system:masters'] };
+    return { cert: await issueCertificate(authority, { ...subject, publicKey, usage: 'client', notAfter }), key };
+  };
   return {
     server,
     ca: authority.certificate,
     hint: closedApiHint(record),
-    async adminCredential(user, notAfter) {
-      const { publicKey, privateKey } = await generateEcKey();
-      const subject = { commonName: user, organizations: ['system:masters'] };
-      return {
-        cert: await issueCertificate(authority, { ...subject, publicKey, usage: 'client', notAfter }),
-        key: privateKey,
-      };
+    createCredential: () => issueAdmin('kwarm', new Date(Date.now() + CERTIFICATE_MS)),
+    async exportUser(adminUntil) {
+      const name = `kwarm-admin-${process.env.USER ?? process.env.USERNAME ?? 'user'}`;
+      return { user: adminUntil && (await issueAdmin(name, adminUntil)), adminUntil };
     },
   };
 }
