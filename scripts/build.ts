@@ -21,6 +21,7 @@ const bundling = {
 const programs = {
   agent: 'src/nodeup/kubeadm/worker/main.ts',
   'control-plane-agent': 'src/nodeup/kubeadm/control-plane/main.ts',
+  'eks-agent': 'src/nodeup/eks/main.ts',
   controller: 'src/controller/main.ts',
 };
 

@@ -10,7 +10,7 @@ import { DrainAnswer, DrainRequest } from '../src/api/formats/drain-request.js';
 import { InstanceReport } from '../src/api/formats/instance-report.js';
 import { KeptRecord } from '../src/api/formats/kept-record.js';
 import { LockRecord } from '../src/api/formats/lock-record.js';
-import { NodeConfig } from '../src/api/formats/node-config.js';
+import { EksNodeConfig, KubeadmNodeConfig } from '../src/api/formats/node-config.js';
 import { RefreshRecord } from '../src/api/formats/refresh-record.js';
 import { Revision } from '../src/api/formats/revision.js';
 import { SpareNodeReport } from '../src/api/formats/spare-nodes.js';
@@ -30,10 +30,11 @@ const schemas: Record<string, object> = {
   validateClusterRecord: ClusterRecord,
   validateDrainAnswer: DrainAnswer,
   validateDrainRequest: DrainRequest,
+  validateEksNodeConfig: EksNodeConfig,
   validateInstanceReport: InstanceReport,
   validateKeptRecord: KeptRecord,
+  validateKubeadmNodeConfig: KubeadmNodeConfig,
   validateLockRecord: LockRecord,
-  validateNodeConfig: NodeConfig,
   validatePublishedContent: PublishedContent,
   validateRefreshRecord: RefreshRecord,
   validateRevision: Revision,

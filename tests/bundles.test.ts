@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 
 // esbuild escapes strings, but not regular expressions. One such character adds 3 MiB to the agent as it loads.
-test.for(['agent', 'control-plane-agent', 'controller'])(
+test.for(['agent', 'control-plane-agent', 'eks-agent', 'controller'])(
   'the %s is all ASCII, so that V8 keeps its source at one byte a character',
   (program) => {
     expect(isAscii(readFileSync(`dist/${program}.mjs`))).toBe(true);

@@ -3,8 +3,8 @@ import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { EC2Client } from '@aws-sdk/client-ec2';
 import { STSClient } from '@aws-sdk/client-sts';
 import { errorMessage } from '../api/errors.js';
-import { parseNodeConfig } from '../api/formats/node-config-text.js';
-import type { NodeConfig } from '../api/formats/node-config.js';
+import { parseKubeadmNodeConfig } from '../api/formats/node-config-text.js';
+import type { KubeadmNodeConfig } from '../api/formats/node-config.js';
 import { checkedClient } from '../clients/aws/checked-client.js';
 import { awsConfig } from '../clients/aws/config.js';
 import { verifyProof } from '../clients/aws/identity-proof.js';
@@ -48,14 +48,14 @@ try {
   const [configPath] = process.argv.slice(2);
   if (!configPath) throw new Error('Usage: node controller.mjs NODE_CONFIG');
   // Nothing aborts this. Every step may be repeated, so SIGTERM may simply end the process.
-  await runController(parseNodeConfig(await readFile(configPath, 'utf8')), new AbortController().signal);
+  await runController(parseKubeadmNodeConfig(await readFile(configPath, 'utf8')), new AbortController().signal);
 } catch (error) {
   log.error(errorMessage(error));
   process.exit(1);
 }
 
 /** Every controller serves joins. What must not run twice runs on the one that holds the lease. */
-async function runController(config: NodeConfig, signal: AbortSignal): Promise<void> {
+async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Promise<void> {
   const { clusterId, region, network, controlPlane } = config;
   if (!controlPlane) throw new Error('The node config has no controlPlane section');
   const identity = await instanceMetadata().read('instance-id', signal);

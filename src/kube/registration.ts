@@ -1,4 +1,4 @@
-import type { NodeConfig } from '../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../api/formats/node-config.js';
 import type { Node } from './objects.js';
 import { formatProviderId } from './provider-id.js';
 
@@ -14,7 +14,7 @@ export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitializ
  * An instance's Node, complete from the start, so that nothing is scheduled there before its labels and taints hold.
  */
 export function buildNode(
-  config: Pick<NodeConfig, 'region' | 'cloudController'> & { kubelet: Omit<NodeConfig['kubelet'], 'settings'> },
+  config: Pick<KubeadmNodeConfig, 'region' | 'cloudController'> & { kubelet: Omit<KubeadmNodeConfig['kubelet'], 'settings'> },
   { id, zone, type }: NodeInstance,
 ): Node {
   const { labels, taints } = config.kubelet;

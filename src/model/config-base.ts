@@ -43,6 +43,7 @@ export function modelConfigBase(context: ModelContext): ConfigBase {
     bundles: {
       agent: upload('agent'),
       'control-plane-agent': upload('control-plane-agent'),
+      'eks-agent': upload('eks-agent'),
       controller: upload('controller'),
     },
   };

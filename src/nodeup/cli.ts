@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { errorMessage } from '../api/errors.js';
-import { parseNodeConfig } from '../api/formats/node-config-text.js';
+import { parseKubeadmNodeConfig } from '../api/formats/node-config-text.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { journal as log } from '../clients/journal.js';
 import { runAgent } from './agent.js';
@@ -27,7 +27,7 @@ export async function runCli(role: RoleFactory): Promise<void> {
     // A mistyped flag must not start a second agent.
     if (!nodejs || !bundle || !configPath || (flag !== undefined && !FLAGS.includes(flag)))
       throw new Error(`Usage: node agent.mjs NODE_CONFIG [${FLAGS.join(' | ')}]`);
-    const config = parseNodeConfig(await readFile(configPath, 'utf8'));
+    const config = parseKubeadmNodeConfig(await readFile(configPath, 'utf8'));
     // Its clients read this, and the programs that it runs: apt, dnf, and kubeadm, which hands it to the static pods.
     Object.assign(process.env, proxyEnvironment(config.egressProxy));
     // Nothing aborts this. Every step survives a power cut, so SIGTERM may simply end the process.

@@ -15,6 +15,7 @@ const facts = {
     version: '1.0.0',
     agent: 'a'.repeat(64),
     'control-plane-agent': 'b'.repeat(64),
+    'eks-agent': 'e'.repeat(64),
     controller: 'c'.repeat(64),
   },
   image: () => ({ id: 'ami-1', rootDevice: '/dev/sda1' }),

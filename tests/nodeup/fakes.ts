@@ -3,12 +3,12 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { onTestFinished, vi } from 'vitest';
-import type { NodeConfig } from '../../src/api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../src/api/formats/node-config.js';
 import type { Clock } from '../../src/clients/clock.js';
 import type { Log } from '../../src/clients/journal.js';
 import { virtualClock } from '../virtual-clock.js';
 
-export const CONFIG: NodeConfig = {
+export const CONFIG: KubeadmNodeConfig = {
   formatVersion: 1,
   ClusterName: 'example.com',
   clusterId: 'id',

@@ -23,25 +23,63 @@ const NodeFile = Type.Object(
   strict,
 );
 
+const Containerd = Type.Object({
+  /** The machine image's containerd is used as it is. */
+  skipInstall: Type.Optional(Type.Literal(true)),
+  configOverride: Type.Optional(Type.String()),
+  /** TOML keys, dotted and quoted as in config.toml, laid over kwarm's own settings or the override. */
+  configAdditions: Type.Optional(
+    Type.Record(Type.String(), Type.Union([Type.String(), Type.Number(), Type.Boolean(), Type.Array(Type.String())])),
+  ),
+});
+
+const Registration = Type.Object({
+  labels: Type.Record(Type.String(), Type.String()),
+  taints: Type.Array(
+    Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() }, strict),
+  ),
+});
+
 /**
- * All that an instance needs to know, as one immutable YAML object in S3. It holds no secret.
- * `ClusterName` and `EnableLifecycleHook` keep kOps's spelling, because scripts look for them in plans.
+ * All that an instance needs to know, as one immutable YAML object in S3. These are the fields that it has under any
+ * control plane. `ClusterName` and `EnableLifecycleHook` keep kOps's spelling, because scripts look for them in plans.
  *
  * The agent that reads all of it always comes from the same kwarm, so unknown fields are errors. Other versions read
  * only `kubernetesVersion`, `files`, `kubelet.labels`, `kubelet.taints` and the API server's `service-account-issuer`
  * flag, which must therefore keep their places in every format.
  */
-export const NodeConfig = Type.Object(
+const NodeConfig = Type.Object({
+  formatVersion: Type.Literal(1),
+  ClusterName: Type.String(),
+  EnableLifecycleHook: Type.Optional(Type.Literal(true)),
+  clusterId: Type.String(),
+  region: Type.String(),
+  /** `s3://bucket/prefix`, without a trailing slash. */
+  configBase: Type.String(),
+  instanceGroup: Type.String(),
+  autoScalingGroup: Type.String(),
+  egressProxy: Type.Optional(EgressProxyConfig),
+  containerd: Type.Object(Containerd.properties, strict),
+  kubelet: Type.Object(
+    { ...Registration.properties, settings: Type.Unsafe<Partial<KubeletSettings>>({ type: 'object' }) },
+    strict,
+  ),
+  ...TerminationConfig.properties,
+  ...Type.Omit(MachineConfig, ['updatePolicy', 'nvidiaGPU']).properties,
+  /** Present where warm-ups get the GPUs. `driverUnits` load the driver, where the machine image does that itself. */
+  nvidiaGPU: Type.Optional(
+    Type.Object(
+      { driverPackage: Type.Optional(Type.String()), driverUnits: Type.Optional(Type.Array(Type.String())) },
+      strict,
+    ),
+  ),
+  ...PullConfig.properties,
+});
+
+/** For a node of kwarm's own control plane, on which the agent installs and configures everything. */
+export const KubeadmNodeConfig = Type.Object(
   {
-    formatVersion: Type.Literal(1),
-    ClusterName: Type.String(),
-    EnableLifecycleHook: Type.Optional(Type.Literal(true)),
-    clusterId: Type.String(),
-    region: Type.String(),
-    /** `s3://bucket/prefix`, without a trailing slash. */
-    configBase: Type.String(),
-    instanceGroup: Type.String(),
-    autoScalingGroup: Type.String(),
+    ...NodeConfig.properties,
     role: Type.Union([Type.Literal('ControlPlane'), Type.Literal('Node')]),
     /** Without the leading `v`. */
     kubernetesVersion: Type.String(),
@@ -57,44 +95,34 @@ export const NodeConfig = Type.Object(
       },
       strict,
     ),
-    egressProxy: Type.Optional(EgressProxyConfig),
     /** Whether the AWS cloud controller runs, and so initialises Nodes. */
     cloudController: Type.Boolean(),
     controlPlane: Type.Optional(ControlPlaneConfig),
     files: Type.Object({ amd64: Type.Array(NodeFile), arm64: Type.Array(NodeFile) }, strict),
-    containerd: Type.Object(
-      {
-        version: Type.String(),
-        sandboxImage: Type.String(),
-        /** The machine image's containerd is used as it is. */
-        skipInstall: Type.Optional(Type.Literal(true)),
-        configOverride: Type.Optional(Type.String()),
-        /** TOML keys, dotted and quoted as in config.toml, laid over kwarm's own settings or the override. */
-        configAdditions: Type.Optional(
-          Type.Record(
-            Type.String(),
-            Type.Union([Type.String(), Type.Number(), Type.Boolean(), Type.Array(Type.String())]),
-          ),
-        ),
-      },
-      strict,
-    ),
+    containerd: Type.Object({ version: Type.String(), sandboxImage: Type.String(), ...Containerd.properties }, strict),
     kubelet: Type.Object(
-      {
-        labels: Type.Record(Type.String(), Type.String()),
-        taints: Type.Array(
-          Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() }, strict),
-        ),
-        settings: Type.Unsafe<KubeletSettings>({ type: 'object' }),
-      },
+      { ...Registration.properties, settings: Type.Unsafe<KubeletSettings>({ type: 'object' }) },
       strict,
     ),
-    ...TerminationConfig.properties,
     ...MachineConfig.properties,
-    ...PullConfig.properties,
+  },
+  strict,
+);
+
+/**
+ * For a node of an EKS cluster. nodeadm takes the settings of kubelet and containerd from the user data. The agent reads
+ * those here only to find the images, and to keep clear of kubelet's eviction thresholds.
+ */
+export const EksNodeConfig = Type.Object(
+  {
+    ...NodeConfig.properties,
+    /** The authority is in base64, as EKS gives it. */
+    eks: Type.Object({ name: Type.String(), endpoint: Type.String(), certificateAuthority: Type.String() }, strict),
   },
   strict,
 );
 
 export type NodeConfig = Static<typeof NodeConfig>;
+export type KubeadmNodeConfig = Static<typeof KubeadmNodeConfig>;
+export type EksNodeConfig = Static<typeof EksNodeConfig>;
 export type NodeFile = Static<typeof NodeFile>;

@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 
 const Terminations = Type.Object(
   {
-    /** What the controller does at each reason of a Node's notice. One that is absent is not acted on. */
+    /** What is done at each reason of a Node's notice. One that is absent is not acted on. */
     responses: Type.Record(
       Type.String(),
       Type.Union([Type.Literal('announce'), Type.Literal('cordon'), Type.Literal('drain')]),
@@ -14,8 +14,7 @@ const Terminations = Type.Object(
   { additionalProperties: false },
 );
 
-/** Only the control plane's node config has this, so a change to it replaces no worker. */
+/** Only whoever drains has this: the control plane, or else each node. */
 export const TerminationConfig = Type.Object({ terminations: Type.Optional(Terminations) });
 
 export type Terminations = Static<typeof Terminations>;
-export type TerminationConfig = Static<typeof TerminationConfig>;

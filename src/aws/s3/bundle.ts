@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type AwsResource, required } from '../cloud.js';
 
-export type Program = 'agent' | 'control-plane-agent' | 'controller';
+export type Program = 'agent' | 'control-plane-agent' | 'eks-agent' | 'controller';
 
 /** The instance tags that hold the keys of the bundles that an instance was launched with. */
 export const BUNDLE_TAGS = { agent: 'kwarm/agent', controller: 'kwarm/controller' };

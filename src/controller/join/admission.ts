@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject } from 'node:crypto';
 import { issueCertificate } from '../../api/certificates.js';
 import type { KeyPair } from '../../api/formats/authorities.js';
 import { type JoinGrant, type JoinRequest, KEY_ANNOTATION, keyFingerprint } from '../../api/formats/join.js';
-import type { NodeConfig } from '../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../api/formats/node-config.js';
 import { tryParseJson } from '../../api/values/json.js';
 import { hasCode } from '../../clients/aws/error.js';
 import { type Binding, isProof, type Proof } from '../../clients/aws/identity-proof.js';
@@ -28,7 +28,7 @@ import {
 } from './rules.js';
 
 export interface AdmissionContext {
-  config: Pick<NodeConfig, 'region' | 'cloudController' | 'network'>;
+  config: Pick<KubeadmNodeConfig, 'region' | 'cloudController' | 'network'>;
   policy: JoinPolicy;
   authority: KeyPair;
   kube: Kube;

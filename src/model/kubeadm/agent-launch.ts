@@ -1,4 +1,4 @@
-import type { NodeConfig } from '../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../api/formats/node-config.js';
 import { TAGS } from '../../api/names.js';
 import { formatDocuments } from '../../api/reading/document.js';
 import type { NodeGroup } from '../../api/resolved/group.js';
@@ -31,7 +31,7 @@ export function modelAgentLaunch(
   const { bucket, secrets, identities } = infrastructure;
   const policies = customProfile ? [] : identities[role].policies;
   const content = modelContent(context, group, infrastructure, policies);
-  const buildConfig = (read: Reader<Cloud>): NodeConfig =>
+  const buildConfig = (read: Reader<Cloud>): KubeadmNodeConfig =>
     buildNodeConfig(context, group, infrastructure.readOutputs(read));
   // After the content, or a new instance would follow the old content and drop what it was launched with.
   const config = task(

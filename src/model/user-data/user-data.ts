@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { RemoteFile } from '../../api/formats/addon-document.js';
 import type { EgressProxyConfig } from '../../api/formats/egress-proxy-config.js';
 import type { Architecture } from '../../api/names.js';
@@ -12,13 +13,16 @@ export interface UserDataInput {
   proxy?: EgressProxyConfig;
   /** Whether the user data has more parts, which must finish before the agent starts. */
   awaitsOtherParts?: boolean;
+  /** Drop-ins for the machine image's units, by path. They are in force before the script ends. */
+  dropIns?: Record<string, string>;
 }
 
 /**
  * The script that cloud-init runs once. It only installs a unit: without a hook, AWS may stop the instance at any
  * moment, and whatever user data has not done by then is never done.
  */
-export function renderUserData({ region, node, agent, config, proxy, awaitsOtherParts }: UserDataInput): string {
+export function renderUserData(input: UserDataInput): string {
+  const { region, node, agent, config, proxy, awaitsOtherParts, dropIns = {} } = input;
   const downloads = { NODE_AMD64: node.amd64, NODE_ARM64: node.arm64, AGENT: agent, CONFIG: config };
   const settings = Object.entries(downloads).flatMap(([name, { url, sha256 }]) => [
     `${name}_URL=${quote(url)}`,
@@ -39,7 +43,7 @@ cat >/etc/systemd/system/kwarm-agent.service <<'END_OF_UNIT'
 ${UNIT}END_OF_UNIT
 
 sync /opt/kwarm/bootstrap.sh /opt/kwarm /etc/systemd/system/kwarm-agent.service
-systemctl enable kwarm-agent.service
+${Object.entries(dropIns).map(formatDropIn).join('')}systemctl enable kwarm-agent.service
 sync /etc/systemd/system /etc/systemd/system/multi-user.target.wants
 systemctl start --no-block kwarm-agent.service
 `;
@@ -48,6 +52,12 @@ systemctl start --no-block kwarm-agent.service
 /** Leaves out the two downloads that an instance's tags name too, so that the rest can be compared. */
 export function withoutAgentAndConfig(userData: string): string {
   return userData.replace(/^AGENT_URL=.*\nAGENT_SHA256=.*\nCONFIG_URL=.*\nCONFIG_SHA256=.*\n/m, '');
+}
+
+/** It comes before `systemctl enable`, which makes systemd read its units again. */
+function formatDropIn([path, text]: [string, string]): string {
+  const folder = posix.dirname(path);
+  return `mkdir -p ${folder}\ncat >${path} <<'END_OF_UNIT'\n${text}END_OF_UNIT\nsync ${path} ${folder}\n`;
 }
 
 const FIRST_BOOT = '/run/kwarm-first-boot';

@@ -1,11 +1,9 @@
-import type { MachineConfig, NamedHook } from '../../api/formats/machine-config.js';
+import { type HookPhase, listPhaseHooks } from '../../api/formats/hook-phases.js';
+import type { NamedHook } from '../../api/formats/machine-config.js';
 import type { NodeConfig } from '../../api/formats/node-config.js';
 import { runtimeName } from '../../api/values/image-reference.js';
 import { ctrCommand } from '../containerd/ctr.js';
 import { environmentFile, extractEnvironment } from './unit-environment.js';
-
-/** Early hooks run before containerd, and ordinary ones before the join. The rest need kubelet, and start with it. */
-export type HookPhase = 'early' | 'ordinary' | 'with-kubelet';
 
 /** A target starts its hooks in one transaction, which is what makes systemd keep their order. */
 export const HOOK_TARGETS = { early: 'kwarm-early-hooks.target', ordinary: 'kwarm-hooks.target' };
@@ -34,33 +32,10 @@ export function hookFiles(config: NodeConfig): Record<string, string> {
   };
 }
 
-export function listPhaseHooks({ hooks = [] }: MachineConfig, phase: HookPhase): NamedHook[] {
-  const enabled = hooks.filter(({ disabled }) => !disabled);
-  // A hook that needs one which needs kubelet would bring kubelet up just the same.
-  const late = new Set(['kubelet.service']);
-  const waits = (hook: NamedHook) => listReferencedUnits(hook, NEEDS, hook.requires).some((unit) => late.has(unit));
-  for (let size = 0; size < late.size;) {
-    size = late.size;
-    for (const { name } of enabled.filter(waits)) late.add(name);
-  }
-  const getPhase = (hook: NamedHook): HookPhase => {
-    if (late.has(hook.name)) return 'with-kubelet';
-    return listReferencedUnits(hook, 'Before', hook.before).includes('containerd.service') ? 'early' : 'ordinary';
-  };
-  return enabled.filter((hook) => getPhase(hook) === phase);
-}
-
 /** The values of a hook's variables. */
 export function listVariableValues({ manifest = '', execContainer }: NamedHook): string[] {
   const { variables } = extractEnvironment(`[Service]\n${manifest}`, '');
   return [...variables.values(), ...Object.values(execContainer?.environment ?? {})];
-}
-
-const NEEDS = 'After|BindsTo|Requires|Requisite|Wants';
-
-function listReferencedUnits({ manifest = '' }: NamedHook, keys: string, listed: string[] = []): string[] {
-  const lines = manifest.replaceAll(/\\\r?\n/g, ' ').matchAll(new RegExp(`^\\s*(?:${keys})\\s*=(.*)`, 'gm'));
-  return [...listed, ...[...lines].flatMap(([, units = '']) => units.split(/\s+/))];
 }
 
 /**

@@ -1,9 +1,10 @@
+import { listPhaseHooks } from '../../api/formats/hook-phases.js';
 import { withoutValues } from '../../api/sensitive.js';
 import { ctr } from '../containerd/ctr.js';
 import type { PrepareContext } from '../context.js';
 import { stderrTail } from '../host.js';
 import { retryTask } from '../retry.js';
-import { HOOK_TARGETS, listPhaseHooks, listVariableValues } from './hook-units.js';
+import { HOOK_TARGETS, listVariableValues } from './hook-units.js';
 
 export const CONTAINERD = 'containerd.service';
 

@@ -46,6 +46,7 @@ export async function readBundles(): Promise<Bundles> {
       version: KWARM_VERSION,
       agent: await readAndHash('agent'),
       'control-plane-agent': await readAndHash('control-plane-agent'),
+      'eks-agent': await readAndHash('eks-agent'),
       controller: await readAndHash('controller'),
     },
     contents,

@@ -8,7 +8,7 @@ import { createHookPollerLoop } from '../../../src/controller/terminations/hook-
 import { createNoticeResponseLoop } from '../../../src/controller/terminations/notice-responses.js';
 import { createOutOfServiceLoop } from '../../../src/controller/terminations/out-of-service.js';
 import { KubeError } from '../../../src/kube/client.js';
-import { buildTerminationConfig } from '../../../src/model/kubeadm/node-config/terminations.js';
+import { buildTerminations } from '../../../src/model/node-config/terminations.js';
 import { awsError, mockCloud } from '../../aws/mock-cloud.js';
 import { cluster, controlPlane } from '../../manifests.js';
 import { fakeTime, recordingLog, untilTestEnds } from '../../nodeup/fakes.js';
@@ -55,7 +55,8 @@ export function world(nodeTerminationHandler = undefined) {
     },
   };
   const resolved = resolveManifests({ cluster: cluster({ nodeTerminationHandler }), groups: [controlPlane()] });
-  const { terminations: settings } = buildTerminationConfig(resolved.cluster, resolved.groups[0]);
+  const { terminationHandler } = resolved.cluster;
+  const settings = terminationHandler && buildTerminations(terminationHandler);
   const context = {
     clusterId: 'id',
     ...awsOf(state),

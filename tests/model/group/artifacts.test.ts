@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { parseNodeConfig } from '../../../src/api/formats/node-config-text.js';
+import { parseKubeadmNodeConfig } from '../../../src/api/formats/node-config-text.js';
 import { formatPlan } from '../../../src/cli/output/plan-text.js';
 import { maskChange } from '../../../src/cli/output/sensitive/changes.js';
 import { createColours } from '../../../src/cli/output/terminal.js';
@@ -27,7 +27,7 @@ function listed({ source }, letter, more = {}) {
 
 test('the node config and the published content hold the same artifacts and warm-ups', () => {
   const plan = planManifests(pooled({ artifacts: [CHAT], warmUp: [COMPILE] }), undefined, listed(CHAT, 'a'));
-  const config = parseNodeConfig(plan.fields('ManagedFile/nodeupconfig-nodes').Contents);
+  const config = parseKubeadmNodeConfig(plan.fields('ManagedFile/nodeupconfig-nodes').Contents);
   const { artifacts, warmUp } = parsePublishedContent(plan.fields(CONTENT).Contents, 'nodes');
   expect({ artifacts, warmUp }).toEqual({
     artifacts: [{ ...CHAT, version: 'a'.repeat(64), files: 1, bytes: 2 ** 30 }],

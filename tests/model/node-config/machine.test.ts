@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseNodeConfig } from '../../../src/api/formats/node-config-text.js';
+import { parseKubeadmNodeConfig } from '../../../src/api/formats/node-config-text.js';
 import { AssetBuilder } from '../../../src/assets/builder.js';
 import { awkwardText } from '../../fuzz.js';
 import { listManifestErrors, load, loadResolved, manifests } from '../../manifests.js';
@@ -56,7 +56,7 @@ test("a group's settings go over the cluster's, and roles choose who gets what",
 test('the agent reads the exact text of a file or a unit', () => {
   const property = fc.property(awkwardText, (text) => {
     const spec = { fileAssets: [{ path: '/a', content: text }], hooks: [{ manifest: `A=${text}` }] };
-    const config = parseNodeConfig(planManifests(manifests(spec)).fields('ManagedFile/nodeupconfig-nodes').Contents);
+    const config = parseKubeadmNodeConfig(planManifests(manifests(spec)).fields('ManagedFile/nodeupconfig-nodes').Contents);
     expect(config.fileAssets[0].content).toBe(text);
     expect(config.hooks[0].manifest).toBe(`A=${text}`);
   });

@@ -1,4 +1,4 @@
-import type { NodeConfig, NodeFile } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig, NodeFile } from '../../../api/formats/node-config.js';
 import type { Architecture } from '../../../api/names.js';
 import type { NodeGroup } from '../../../api/resolved/group.js';
 import { buildTomlSettings } from '../../../api/settings/containerd.js';
@@ -7,13 +7,13 @@ import { resolveSandboxImage } from '../../../assets/catalog/images.js';
 import { nodeLabels } from '../../node-config/labels.js';
 import { buildMachineConfig } from '../../node-config/machine.js';
 import { buildPullConfig } from '../../node-config/pulls.js';
+import { buildTerminations } from '../../node-config/terminations.js';
 import { deeplySorted, sortedByKey } from '../../sorted.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { egressProxyConfig } from '../egress-proxy.js';
 import { buildControlPlaneConfig } from './control-plane.js';
-import { buildTerminationConfig } from './terminations.js';
 
-export function buildNodeConfig(context: KubeadmModelContext, group: NodeGroup, outputs: ApplyTimeOutputs): NodeConfig {
+export function buildNodeConfig(context: KubeadmModelContext, group: NodeGroup, outputs: ApplyTimeOutputs): KubeadmNodeConfig {
   const { cluster, facts, assets } = context;
   const listFiles = (architecture: Architecture): NodeFile[] =>
     nodeFiles(group, assets.release, architecture).map((file) => ({
@@ -55,6 +55,9 @@ export function buildNodeConfig(context: KubeadmModelContext, group: NodeGroup, 
     },
     ...buildMachineConfig(context, group),
     ...buildPullConfig(context, group),
-    ...buildTerminationConfig(cluster, group),
+    terminations:
+      group.role === 'ControlPlane' && cluster.terminationHandler
+        ? buildTerminations(cluster.terminationHandler)
+        : undefined,
   };
 }

@@ -1,6 +1,6 @@
 import type { EC2Client } from '@aws-sdk/client-ec2';
 import type { ControlPlaneConfig } from '../../../api/formats/control-plane-config.js';
-import type { NodeConfig } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import type { Clock } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
 import type { Kube } from '../../../kube/client.js';
@@ -11,7 +11,7 @@ import type { EtcdStore } from './etcd-store.js';
 
 /** This instance as a control-plane node, with its settings and clients. */
 export interface ControlPlaneNode {
-  config: NodeConfig;
+  config: KubeadmNodeConfig;
   settings: ControlPlaneConfig;
   /** The etcd member's name. It is the instance group's name, and so outlives the instance. */
   name: string;

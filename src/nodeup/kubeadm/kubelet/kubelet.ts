@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { totalmem } from 'node:os';
 import { dirname } from 'node:path';
-import type { NodeConfig } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import { STATIC_PODS_FOLDER } from '../../../api/names.js';
 import { resolveKubeReserved } from '../../../api/settings/reserved.js';
 import type { KubeAccess } from '../../../kube/client.js';
@@ -54,7 +54,7 @@ const CERTIFICATE_IN_USE = '/run/kwarm/kubelet-certificate';
 const UPSTREAM_RESOLVERS = '/run/systemd/resolve/resolv.conf';
 
 /** Writes all that kubelet reads, but for its two certificates. kubelet never makes its own Node. */
-export async function configureKubelet(config: NodeConfig, node: KubeletNode, host: Host): Promise<void> {
+export async function configureKubelet(config: KubeadmNodeConfig, node: KubeletNode, host: Host): Promise<void> {
   const resolvConf = (await usesResolved(host)) ? UPSTREAM_RESOLVERS : undefined;
   const flags = [`--hostname-override=${node.name}`, `--node-ip=${node.address}`, ...PROVIDER_FLAGS];
   if (config.cloudController) flags.push('--cloud-provider=external');
@@ -78,7 +78,7 @@ export async function startKubelet(host: Host, signal: AbortSignal): Promise<voi
 }
 
 /** What the agent needs to call the API as this node. */
-export async function readKubeletAccess({ api }: NodeConfig, host: Host): Promise<KubeAccess> {
+export async function readKubeletAccess({ api }: KubeadmNodeConfig, host: Host): Promise<KubeAccess> {
   const [pem = '', kubeconfig] = await Promise.all([
     host.read(KUBELET_PATHS.client),
     host.read(KUBELET_PATHS.kubeconfig),
@@ -100,7 +100,7 @@ function buildKubeletConfiguration({
   containerd,
   fileAssets = [],
   kubelet: { settings },
-}: NodeConfig): object {
+}: KubeadmNodeConfig): object {
   const hasStaticPods =
     role === 'ControlPlane' || fileAssets.some(({ path }) => dirname(path) === KUBELET_PATHS.staticPods);
   return {

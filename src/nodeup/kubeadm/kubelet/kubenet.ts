@@ -1,12 +1,12 @@
 import { networkInterfaces } from 'node:os';
-import type { NodeConfig } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import type { Node } from '../../../kube/objects.js';
 import type { Host } from '../../host.js';
 
 /** kubenet's part on an instance. Under any other network plugin these do nothing. */
 
 interface Instance {
-  config: NodeConfig;
+  config: KubeadmNodeConfig;
   host: Host;
 }
 

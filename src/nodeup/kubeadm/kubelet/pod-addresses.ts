@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import type { NodeConfig } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import { contains, parseRange } from '../../../api/values/cidr.js';
 import { type Clock, SECOND } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
@@ -9,7 +9,7 @@ import type { Host } from '../../host.js';
 import { POD_ADDRESSES } from './kubenet.js';
 
 interface Instance {
-  config: NodeConfig;
+  config: KubeadmNodeConfig;
   host: Host;
   clock: Clock;
   log: Log;

@@ -1,4 +1,5 @@
 import gte from 'semver/functions/gte.js';
+import { holdsContainerd } from '../../../api/formats/gates.js';
 import { SECOND, settlesWithin } from '../../../clients/clock.js';
 import { type ContainerdSetup, buildContainerdSetup } from '../../containerd/config.js';
 import { IGZIP_FILES, IGZIP_WRAPPER, installIgzip } from '../../containerd/igzip.js';
@@ -9,7 +10,6 @@ import type { PrepareContext } from '../../context.js';
 import { PROVIDER_PROGRAM, providerFiles } from '../../images/credential-provider.js';
 import { textFiles } from '../../prepare/config-files.js';
 import { TOOLKIT_FILE } from '../../prepare/gpu.js';
-import { listPhaseHooks } from '../../prepare/hook-units.js';
 import type { NodePrograms } from '../../prepare/node-programs.js';
 import { readPoolTarget } from '../../prepare/pool-target.js';
 import { CONTAINERD, restartContainerd, systemctl } from '../../prepare/services.js';
@@ -48,8 +48,7 @@ export const upstreamPrograms: NodePrograms = {
       async finish() {
         await validateRuntimes(machine, containerd.entries);
         // Enabled, it starts on a later boot while the agent loads. That is too soon if something must come first.
-        const waits = config.volumeMounts !== undefined || listPhaseHooks(config, 'early').length > 0;
-        await systemctl(machine, waits ? 'disable' : 'enable', '--no-reload', CONTAINERD);
+        await systemctl(machine, holdsContainerd(config) ? 'disable' : 'enable', '--no-reload', CONTAINERD);
         if (igzip && (await readPoolTarget(machine))) await settlesWithin(machine, IGZIP_WAIT, igzip);
         void guardPullMemory(machine);
       },

@@ -8,7 +8,7 @@ import {
   MAX_JOIN_REQUEST_BYTES,
   PROOF_HEADER,
 } from '../../../api/formats/join.js';
-import type { NodeConfig } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import { PORTS } from '../../../api/names.js';
 import { signProof } from '../../../clients/aws/identity-proof.js';
 import { SECOND } from '../../../clients/clock.js';
@@ -45,7 +45,7 @@ export function createJoinRequester(post: PostJoin, readNodeConfig: () => Promis
 }
 
 /** It trusts no authority but the cluster's, and uses no proxy. */
-export function createJoinPoster({ api, clusterId }: NodeConfig, sts: STSClient): PostJoin {
+export function createJoinPoster({ api, clusterId }: KubeadmNodeConfig, sts: STSClient): PostJoin {
   return async (body, signal) => {
     const headers = { [PROOF_HEADER]: JSON.stringify(await signProof(sts, { clusterId, body })) };
     const options = { method: 'POST', headers, ca: api.caCertificate, agent: false, timeout: 10 * SECOND, signal };

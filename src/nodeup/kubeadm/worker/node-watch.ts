@@ -1,5 +1,5 @@
 import { KEY_ANNOTATION } from '../../../api/formats/join.js';
-import type { NodeConfig } from '../../../api/formats/node-config.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import { type Clock, SECOND } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
 import { repeat } from '../../../clients/repeat.js';
@@ -15,7 +15,7 @@ import { Credentials } from './credentials.js';
 import { createPinSignaller } from './pin-signal.js';
 
 export interface NodeWatchOptions {
-  config: NodeConfig;
+  config: KubeadmNodeConfig;
   host: Host;
   /** The API, as this node's kubelet. */
   kube: Kube;

@@ -1,12 +1,7 @@
-import type { TerminationConfig, Terminations } from '../../../api/formats/termination-config.js';
-import type { ResolvedCluster } from '../../../api/resolved/cluster.js';
-import type { ResolvedGroup } from '../../../api/resolved/group.js';
+import type { Terminations } from '../../api/formats/termination-config.js';
+import type { TerminationHandler } from '../../api/resolved/cluster.js';
 
-export function buildTerminationConfig(
-  { terminationHandler }: ResolvedCluster,
-  group: ResolvedGroup,
-): TerminationConfig {
-  if (group.role !== 'ControlPlane' || !terminationHandler) return {};
+export function buildTerminations(terminationHandler: TerminationHandler): Terminations {
   const {
     enableSpotInterruptionDraining,
     enableScheduledEventDraining,
@@ -27,10 +22,8 @@ export function buildTerminationConfig(
     responses.MaintenanceDue = 'drain';
   }
   return {
-    terminations: {
-      responses,
-      staysInLoadBalancers: !excludeFromLoadBalancers || undefined,
-      gracePeriodSeconds: podTerminationGracePeriod < 0 ? undefined : podTerminationGracePeriod,
-    },
+    responses,
+    staysInLoadBalancers: !excludeFromLoadBalancers || undefined,
+    gracePeriodSeconds: podTerminationGracePeriod < 0 ? undefined : podTerminationGracePeriod,
   };
 }
