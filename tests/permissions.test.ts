@@ -24,6 +24,7 @@ const SERVICES = {
   autoScaling: 'autoscaling',
   classicElb: 'elasticloadbalancing',
   ec2: 'ec2',
+  eks: 'eks',
   elb: 'elasticloadbalancing',
   iam: 'iam',
   s3: 's3',

@@ -3,6 +3,7 @@ import type { Tags } from '../aws/tags.js';
 import type { Reader } from '../engine/task.js';
 import { Link } from '../engine/values.js';
 import type { AwsTask } from './context.js';
+import type { Part } from './user-data/parts.js';
 
 /** All that one group needs from its cluster. Each kind of control plane makes these in its own way. */
 export interface Foundation {
@@ -22,6 +23,8 @@ export interface Foundation {
   after: AwsTask[];
   /** Absent for a bastion. */
   bootstrap?: Bootstrap;
+  /** What the user data holds for the machine image's own programs, before the user's parts. */
+  userDataParts?: Part[];
 }
 
 /** What makes an instance a node: the script in its user data, and the tags that say what it started with. */

@@ -15,8 +15,8 @@ export function buildTags({ cluster, facts }: ModelContext, name: string, more: 
     ...cluster.cloudLabels,
     ...more,
     Name: name,
-    KubernetesCluster: cluster.name,
-    [`kubernetes.io/cluster/${cluster.name}`]: 'owned',
+    KubernetesCluster: cluster.clusterTagName,
+    [`kubernetes.io/cluster/${cluster.clusterTagName}`]: 'owned',
     [TAGS.clusterId]: facts.clusterId,
   };
 }

@@ -10,7 +10,7 @@ import { resolveStoredConfigBase } from './config-base.js';
 import { connect } from './connect.js';
 import { validateDraft, toDraft } from './manifests/load.js';
 import { findGroup } from './manifests/stored.js';
-import { type ClusterOptions, openCluster } from './options.js';
+import { type ClusterOptions, notify, openCluster } from './options.js';
 import { getPlanner } from './update/planners.js';
 import { createWaitContext } from './wait-context.js';
 
@@ -40,5 +40,8 @@ export async function buildGroupPolicy(name: string, options: ClusterOptions): P
     hasHubToken: hubToken !== undefined,
   });
   const modelContext = { ...resolved, facts, assets: new AssetBuilder(resolved) };
-  return buildPolicy(getPlanner(cluster).permissions(modelContext, getNodeRole(group)));
+  const planner = getPlanner(cluster);
+  const managed = planner.managedPolicies?.(modelContext);
+  if (managed) notify(options, [`Besides this policy, attach these to the role: ${managed.join(', ')}`]);
+  return buildPolicy(planner.permissions(modelContext, getNodeRole(group)));
 }

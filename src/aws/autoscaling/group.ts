@@ -48,6 +48,7 @@ export const autoscalingGroup: AwsResource<GroupFields> = {
     'RouteTableAssociation',
     'SecurityGroupRule',
     'IAMRolePolicy',
+    'EKSAccessEntry',
     'TargetGroup',
     'EBSVolume',
   ],

@@ -35,8 +35,6 @@ export const eksAccessEntry: AwsResource<EntryFields> = {
 
   create: (_name, fields, cloud) => createEntry(cloud, fields, isUnknownPrincipal),
 
-  renewed: ['id'],
-
   async update({ fields: old, outputs }, fields, cloud) {
     // A role that was made again has the same ARN, but the old entry does not admit it.
     if (old.PrincipalARN !== fields.PrincipalARN || old.RoleID !== fields.RoleID || old.Type !== fields.Type) {

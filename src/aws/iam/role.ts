@@ -1,5 +1,6 @@
 import type { Role } from '@aws-sdk/client-iam';
 import { collect } from '../../clients/aws/paging.js';
+import type { Outputs } from '../../engine/resource.js';
 import { type AwsResource, type Cloud, readEach, cachedRead } from '../cloud.js';
 import { isOwned, retag, toTagList, type Tags, parseTags } from '../tags.js';
 import { formatPolicy, getIamPath, decodePolicy, findTakenNames, ignoreNoSuchEntity } from './iam-resource.js';
@@ -22,7 +23,7 @@ export const iamRole: AwsResource<RoleFields> = {
         ExternalPolicies: attached.flatMap(({ PolicyArn }) => PolicyArn ?? []).sort(),
         Tags: parseTags(role.Tags),
       };
-      return [{ name: RoleName, fields, outputs: { id: RoleName } }];
+      return [{ name: RoleName, fields, outputs: toOutputs(RoleName, role) }];
     });
   }),
 
@@ -30,9 +31,9 @@ export const iamRole: AwsResource<RoleFields> = {
 
   async create(RoleName, { RolePolicyDocument, PermissionsBoundary, ExternalPolicies, Tags }, cloud) {
     const request = { RoleName, Path: getIamPath(cloud), PermissionsBoundary, Tags: toTagList(Tags) };
-    await cloud.iam.createRole({ ...request, AssumeRolePolicyDocument: RolePolicyDocument });
+    const created = await cloud.iam.createRole({ ...request, AssumeRolePolicyDocument: RolePolicyDocument });
     await syncAttachedPolicies(cloud, RoleName, [], ExternalPolicies);
-    return { id: RoleName };
+    return toOutputs(RoleName, created.Role);
   },
 
   async update({ name: RoleName, fields: old }, fields, cloud) {
@@ -56,6 +57,10 @@ export const iamRole: AwsResource<RoleFields> = {
     await ignoreNoSuchEntity(cloud.iam.deleteRole({ RoleName }));
   },
 };
+
+function toOutputs(name: string, role?: Role): Outputs {
+  return { id: name, arn: role?.Arn ?? '', roleId: role?.RoleId ?? '' };
+}
 
 /** IAM stores a trust policy parsed, and promises no order within a condition. The model writes those sorted. */
 function decodeTrustPolicy(encoded?: string): string {

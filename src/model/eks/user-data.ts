@@ -7,12 +7,13 @@ import { yamlText } from '../../api/values/yaml-text.js';
 import { UNKNOWN } from '../../engine/values.js';
 import type { ModelContext } from '../context.js';
 import { deeplySorted } from '../sorted.js';
+import type { Part } from '../user-data/parts.js';
 import { formatContainerdConfig } from './containerd.js';
 import { buildEksNodeConfig } from './node-config.js';
 
 export interface NodeadmParts {
   /** For the user data, beside kwarm's script. */
-  parts: { name: string; type: string; content: string }[];
+  parts: Part[];
   /** For that script to install, by path. They hold the daemons back until the agent lets them start. */
   dropIns: Record<string, string>;
 }

@@ -22,7 +22,7 @@ export function modelLaunchTemplate(context: ModelContext, foundation: Foundatio
     launchTemplateName(group),
     (read) => {
       const { script, tags } = foundation.bootstrap?.(read) ?? {};
-      const UserData = joinUserData(group, script);
+      const UserData = joinUserData(group, script, foundation.userDataParts);
       return {
         ...machineFields(context, group),
         IAMInstanceProfile: customProfile ? new Link(customProfile, customProfile) : read.link(foundation.profile),

@@ -15,7 +15,7 @@ export function launchHookPermissions(context: ModelContext): Statement[] {
   return [permitHookActions(context, arns)];
 }
 
-/** For the controller, in every worker group. The tags say which those are. */
+/** For whoever drains, in every worker group. The tags say which those are. */
 export function drainHookPermission(context: ModelContext): Statement {
   return permitHookActions(context, '*');
 }

@@ -9,13 +9,14 @@ import { buildTags } from '../tags.js';
 import { buildPolicy, type Statement } from './policy.js';
 import { modelAdditionalPolicy } from './role-extras.js';
 
-/** An instance's IAM profile and policies. */
+/** An instance's IAM role, profile and policies. */
 export interface Identity {
+  role: AwsTask;
   profile: AwsTask;
   policies: AwsTask[];
 }
 
-export function modelIdentity(context: ModelContext, role: GroupRole, statements: Statement[]): Identity {
+export function modelIdentity(context: ModelContext, role: GroupRole, statements: Statement[], managedPolicies: string[] = []): Identity {
   const name = iamRoleName(context.cluster, role);
   const Tags = buildTags(context, name);
   const Service = context.cluster.partition.ec2Principal;
@@ -25,10 +26,11 @@ export function modelIdentity(context: ModelContext, role: GroupRole, statements
   const roleTask = task(iamRole, name, () => ({
     RolePolicyDocument,
     PermissionsBoundary: context.cluster.iam.permissionsBoundary,
-    ExternalPolicies: context.cluster.iam.roles[role].externalPolicies,
+    ExternalPolicies: [...new Set([...managedPolicies, ...context.cluster.iam.roles[role].externalPolicies])].sort(),
     Tags,
   }));
   return {
+    role: roleTask,
     profile: task(iamInstanceProfile, name, (read) => ({ Role: read.link(roleTask), Tags })),
     policies: [
       task(iamRolePolicy, name, (read) => ({ Role: read.link(roleTask), PolicyDocument })),

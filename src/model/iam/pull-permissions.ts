@@ -9,7 +9,7 @@ import { mergeRegistrySettings } from '../../assets/registry/mirrors.js';
 import type { ModelContext } from '../context.js';
 import { buildArn, configArn, permit, type Statement } from './policy.js';
 
-const READ = ['ecr:BatchCheckLayerAvailability', 'ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer'];
+export const ECR_READ = ['ecr:BatchCheckLayerAvailability', 'ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer'];
 
 /** A pull-through cache makes a repository, and fills it, in the name of whoever pulls first. */
 const [CREATE, IMPORT] = ['ecr:CreateRepository', 'ecr:BatchImportUpstreamImage'];
@@ -27,10 +27,10 @@ export function pullPermissions(context: ModelContext, role: Role, fillsCaches: 
     roleGroups.flatMap((group) => mirroredRepositories(context, group)),
   );
   const grants: [string[], string[]][] = allowContainerRegistry
-    ? [[READ, ['*']]]
+    ? [[ECR_READ, ['*']]]
     : [
-        [READ, scope],
-        [READ, mirrored],
+        [ECR_READ, scope],
+        [ECR_READ, mirrored],
       ];
   if (grants.every(([, arns]) => arns.length === 0)) return secret;
 

@@ -1,11 +1,13 @@
-import { isNodeGroup, type ResolvedGroup } from '../../api/resolved/group.js';
-import type { Foundation } from '../foundation.js';
-import { AUTOSCALED } from './addons/autoscaler.js';
+import { isNodeGroup, type NodeGroup, type ResolvedGroup } from '../../api/resolved/group.js';
+import { modelAgentLaunch } from '../agent-launch.js';
+import type { Bootstrap, Foundation } from '../foundation.js';
+import { AUTOSCALED } from '../group/node-template.js';
 import { discoveryTags } from './addons/discovery.js';
-import { modelAgentLaunch } from './agent-launch.js';
 import type { KubeadmModelContext } from './context.js';
+import { egressProxyConfig } from './egress-proxy.js';
 import { modelEtcdVolume } from './etcd-volume.js';
 import type { Infrastructure } from './infrastructure.js';
+import { buildNodeConfig } from './node-config/node-config.js';
 
 export function modelFoundation(
   context: KubeadmModelContext,
@@ -33,6 +35,16 @@ export function modelFoundation(
       ...(group.customProfile ? [] : policies),
       ...(etcdMember ? [modelEtcdVolume(context, group, etcdMember)] : []),
     ],
-    bootstrap: isNodeGroup(group) ? modelAgentLaunch(context, infrastructure, group) : undefined,
+    bootstrap: isNodeGroup(group) ? modelBootstrap(context, infrastructure, group) : undefined,
   };
+}
+
+function modelBootstrap(context: KubeadmModelContext, infrastructure: Infrastructure, group: NodeGroup): Bootstrap {
+  return modelAgentLaunch(context, group, {
+    agent: group.role === 'Node' ? 'agent' : 'control-plane-agent',
+    configBase: infrastructure,
+    policies: infrastructure.identities[group.role].policies,
+    buildConfig: (read) => buildNodeConfig(context, group, infrastructure.readOutputs(read)),
+    buildProxy: (read) => egressProxyConfig(context, infrastructure.readOutputs(read)),
+  });
 }

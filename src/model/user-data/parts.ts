@@ -2,26 +2,33 @@ import { gzipSync } from 'node:zlib';
 import { fieldError } from '../../api/finding.js';
 import { BOUNDARY, joinParts, KWARM_PART_NAME } from '../../api/formats/user-data-parts.js';
 import { throwOnErrors } from '../../api/reading/document.js';
-import type { AdditionalUserData, ResolvedGroup } from '../../api/resolved/group.js';
+import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { UNKNOWN } from '../../engine/values.js';
+
+export interface Part {
+  name: string;
+  /** Its MIME type. */
+  type: string;
+  content: string;
+}
 
 const LIMIT_BYTES = 16_384;
 // The most that an unknown value can add once it is resolved. A plan must reject whatever its apply would.
 const UNKNOWN_BYTES = 160;
 
-/** kwarm's script, if the group has one, then the group's own parts. Throws if EC2 would refuse the size. */
-export function joinUserData(group: ResolvedGroup, script?: string): string {
-  const userParts = group.additionalUserData;
-  const kwarmPart: AdditionalUserData[] = script
+/** kwarm's script, if the group has one, its other parts, then the group's own. Throws if EC2 would refuse the size. */
+export function joinUserData(group: ResolvedGroup, script?: string, kwarmParts: Part[] = []): string {
+  const others = [...kwarmParts, ...group.additionalUserData];
+  const scriptPart: Part[] = script
     ? [{ name: KWARM_PART_NAME, type: 'text/x-shellscript', content: script }]
     : [];
-  const text = userParts.length > 0 ? joinParts([...kwarmPart, ...userParts].map(toMimePart)) : (script ?? '');
+  const text = others.length > 0 ? joinParts([...scriptPart, ...others].map(toMimePart)) : (script ?? '');
   rejectOversizedUserData(group, text);
   return text;
 }
 
 /** Plain ASCII stays readable. Whatever a MIME parser might change, or take for its own, is encoded. */
-function toMimePart({ name, type, content }: AdditionalUserData): { headers: string; body: string } {
+function toMimePart({ name, type, content }: Part): { headers: string; body: string } {
   const isPlain = /^[\t\n -~]*$/.test(content) && !content.includes(BOUNDARY);
   const headers = [
     `Content-Type: ${type}; charset="utf-8"`,

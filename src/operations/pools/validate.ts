@@ -12,6 +12,7 @@ import { openRegistries } from '../assets/registry-logins.js';
 import { notify } from '../options.js';
 import { createWaitContext } from '../wait-context.js';
 import { getGroupArchitecture, checkMachines, lookUpMachines } from '../update/lookups/machines.js';
+import { resolveWithAws } from '../update/resolve.js';
 import { PoolArtifacts } from './artifacts.js';
 import { assessPool, type PoolReport } from './assess.js';
 import { PoolImages } from './images.js';
@@ -27,16 +28,17 @@ export interface PoolValidation {
 
 /** What would go wrong as the pools warm, found from the manifests, registries and sources before any instance runs. */
 export async function validatePools(options: AssetOptions): Promise<PoolValidation> {
-  const { manifests, resolved, assets, state } = await loadAssets(options);
+  const { manifests, resolved: offline, assets, state } = await loadAssets(options);
   const { cluster } = manifests;
+  const { region } = offline.cluster;
+  const waits = createWaitContext(options);
+  const aws = awsClients(region, waits);
+  const resolved = state ? await resolveWithAws(manifests, aws) : offline;
   const pools = resolved.groups.flatMap((group) => (group.warmPool ? [{ group, pool: group.warmPool }] : []));
   if (pools.length === 0) {
     throw new KwarmError(`No instance group of ${cluster.metadata.name} has a warm pool. Give one \`warmPool: {}\`.`);
   }
   const pooled = { cluster: resolved.cluster, groups: pools.map(({ group }) => group) };
-  const { region } = resolved.cluster;
-  const waits = createWaitContext(options);
-  const aws = awsClients(region, waits);
   const [machines, access, hubToken] = await Promise.all([
     state?.read().then(({ machineImages }) => lookUpMachines(pooled, aws, machineImages)),
     openRegistries({ state, manifests }, options),

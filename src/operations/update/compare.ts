@@ -1,7 +1,7 @@
 import type { ClusterRecord, ImmutableFields } from '../../api/formats/cluster-record.js';
 import type { Pins } from '../../api/formats/pins.js';
 import { mayHoldCluster } from '../../api/reading/load.js';
-import { type AnyCluster, type ResolvedManifests, resolveManifests } from '../../api/resolved/resolve.js';
+import { resolveManifests } from '../../api/resolved/resolve.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { listResources } from '../../aws/resources.js';
 import { sortInUseFirst } from '../../engine/duplicates.js';
@@ -24,17 +24,18 @@ import { observe } from './observe.js';
 import type { Observed } from './observed.js';
 import { getPlanner } from './planners.js';
 import { type PreflightResults, runPreflightOnce } from './preflight/preflight.js';
-import { readImmutableFields, validateImmutableFields } from './refusals/immutable-fields.js';
+import { validateImmutableFields } from './refusals/immutable-fields.js';
 import { rejectUnsafeChanges } from './refusals/unsafe-changes.js';
 import { rejectQuorumRisk, rejectSeveralMembersAtOnce } from './refusals/spot-share.js';
 import { checkVolumeEncryption } from './refusals/volume-key.js';
 import { chooseManifests, type ChosenManifests, type Replacement } from './replacement.js';
+import { resolveWithAws } from './resolve.js';
 
 /** A first apply plans twice, and the second plan takes over the results of the first one's checks. */
 export type PlanOptions = DrainOptions & { preflights?: PreflightResults };
 
 /** What the state store, or a replacement of its manifests, asks for. */
-export interface DesiredState extends ResolvedManifests<AnyCluster>, ChosenManifests {
+export interface DesiredState extends ChosenManifests {
   state: ClusterState;
   record: ClusterRecord;
   /** The cluster is not in the store yet, and its record exists only here. */
@@ -61,30 +62,34 @@ export async function readDesiredState(options: ClusterOptions, replacement?: Re
   const { manifests, replacements } = chooseManifests(record.manifests, replacement);
   const configBase = resolveStoredConfigBase(manifests.cluster, state, record);
   rejectExposedKeys(manifests.cluster, state.store.location, configBase);
-  const { cluster, groups } = resolveManifests(manifests);
-  const commitments = getPlanner(cluster).commitments(cluster, configBase);
-  validateImmutableFields(manifests.cluster, await readImmutableFields(state, record, commitments), commitments);
+  const { cluster } = resolveManifests(manifests);
+  const planner = getPlanner(cluster);
+  const commitments = planner.commitments(cluster, configBase);
+  const applied = record.applied && ((await planner.recallCommitments?.(state, record.applied, commitments)) ?? record.applied);
+  validateImmutableFields(cluster, applied, commitments);
   await rejectChangedDefaults(state, record, manifests);
   const pins = replacement?.from === 'revision' ? replacement.pins : undefined;
-  return { state, record, isNew, replacements, pins, manifests, cluster, groups, commitments };
+  return { state, record, isNew, replacements, pins, manifests, commitments };
 }
 
 /** Makes the plan, and refuses one that would do harm. It writes nothing. */
 export async function compareWithAws(wanted: DesiredState, options: PlanOptions): Promise<Comparison> {
-  const { state, record, cluster, groups, commitments } = wanted;
+  const { state, record, manifests, commitments } = wanted;
   const connection = await connect(state, record, commitments, createWaitContext(options));
   const isConfigBaseClaimed = await validateConfigBase(connection.cloud, state);
   if (!wanted.isNew) await rejectStaleStore(state, connection.cloud);
   if (!record.applied) await rejectDuplicateClusterName(state, connection.cloud);
+  const resolved = await resolveWithAws(manifests, connection.cloud);
+  const planner = getPlanner(resolved.cluster);
   await waitForEarlierWrites(state, options);
   // The apply reuses this Cloud, whose cache holds the reads that the plan was made from.
   const observed = await readUncached(connection.cloud, options, async (cloud) => ({
-    ...(await observe({ cluster, groups }, record, { ...connection, cloud }, options, wanted.pins)),
+    ...(await observe(resolved, record, { ...connection, cloud }, options, wanted.pins)),
     cloud,
   }));
   const { modelContext, inventory, cloud } = observed;
-  const plan = makePlan(getPlanner(cluster).model(modelContext), listResources(cluster.kind), sortInUseFirst(inventory));
-  const impact = computeImpact(plan);
+  const plan = makePlan(planner.model(modelContext), listResources(resolved.cluster.kind), sortInUseFirst(inventory));
+  const impact = computeImpact(plan, planner.explain);
   rejectSeveralMembersAtOnce(impact);
   rejectUnsafeChanges(plan, modelContext);
   await rejectEbsDriverRemoval(listChanges(plan), cloud);

@@ -40,14 +40,14 @@ export async function preview({ files, from = [], state }: PreviewOptions): Prom
   const modelContext = buildOfflineContext(wanted, hashes, state, old);
   rejectExposedKeys(wanted.cluster, resolveStateLocation(state), modelContext.facts.configBase);
   const planner = getPlanner(modelContext.cluster);
-  const commitments = ({ cluster, facts }: ModelContext) => planner.commitments(cluster, facts.configBase);
-  validateImmutableFields(wanted.cluster, old && commitments(old), commitments(modelContext));
+  const commitments = ({ cluster, facts }: ModelContext) => getPlanner(cluster).commitments(cluster, facts.configBase);
+  validateImmutableFields(modelContext.cluster, old && commitments(old), commitments(modelContext));
   const previewed = planner.preview(modelContext, old);
   const plan = planOffline(
     planner.model(previewed.modelContext),
     old ? planner.model(planner.preview(old).modelContext) : [],
   );
-  const impact = computeImpact(plan);
+  const impact = computeImpact(plan, planner.explain);
   rejectSeveralMembersAtOnce(impact);
   rejectUnsafeChanges(plan, modelContext);
   return summarisePlan({ plan, impact }, previewed.modelContext, [...wanted.notices, ...previewed.notices]);

@@ -1,14 +1,12 @@
 import { TAGS } from '../../../api/names.js';
 import { proxyEnvironment } from '../../../api/settings/egress-proxy.js';
 import { autoscalerImage } from '../../../assets/catalog/images.js';
+import { AUTOSCALED } from '../../group/node-template.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { egressProxyConfig } from '../egress-proxy.js';
 import { flagValues } from './autoscaler-flags.js';
 import { priorityValues } from './autoscaler-priorities.js';
 import { type AddonSettings, controlPlaneTolerations, imageValues, CONTROL_PLANE_SELECTOR } from './values.js';
-
-/** On each group that kwarm's autoscaler may resize. */
-export const AUTOSCALED = { 'k8s.io/cluster-autoscaler/enabled': 'true' };
 
 export function autoscalerSettings(context: KubeadmModelContext, outputs: ApplyTimeOutputs): AddonSettings {
   const { cluster, facts, assets } = context;

@@ -3,7 +3,7 @@ import { cloudControllerTag, TAGS } from '../../../api/names.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import type { ModelContext } from '../../context.js';
 import { buildArn, configArn, clusterTagCondition, permit, s3Arn, type Statement } from '../../iam/policy.js';
-import { AUTOSCALED } from '../addons/autoscaler.js';
+import { AUTOSCALED } from '../../group/node-template.js';
 
 /** What the control plane's role needs for the add-ons that are on. AWS cannot narrow a `Describe` to a resource. */
 export function addonPermissions(context: ModelContext<KubeadmCluster>): Statement[] {

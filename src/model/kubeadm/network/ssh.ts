@@ -1,8 +1,6 @@
-import { sshKey } from '../../../aws/compute/ssh-key.js';
-import { task } from '../../../engine/task.js';
 import type { AwsTask } from '../../context.js';
-import { withClusterSuffix, sshKeyName } from '../../names.js';
-import { buildTags } from '../../tags.js';
+import { withClusterSuffix } from '../../names.js';
+import { modelSshKey } from '../../ssh-key.js';
 import type { KubeadmModelContext } from '../context.js';
 import { allow, allowOut, type Firewall, modelSecurityGroup, SSH, SSH_PORT } from './firewall.js';
 import { type LoadBalancer, modelLoadBalancer } from './load-balancer.js';
@@ -18,16 +16,9 @@ export interface Ssh {
 
 export function modelSsh(context: KubeadmModelContext, network: Network, { bastion }: Firewall): Ssh {
   return {
-    key: modelKey(context),
+    key: modelSshKey(context),
     bastion: bastion && modelBastionBalancer(context, network, bastion),
   };
-}
-
-function modelKey(context: KubeadmModelContext): AwsTask | undefined {
-  const key = context.cluster.ssh.importedKey;
-  if (!key) return undefined;
-  const name = sshKeyName(context.cluster, key.fingerprint);
-  return task(sshKey, name, () => ({ PublicKey: key.text, Tags: buildTags(context, name) }));
 }
 
 /** A load balancer's scheme cannot change and a target group serves only one, so each scheme has its own names. */

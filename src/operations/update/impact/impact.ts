@@ -37,16 +37,16 @@ export interface GroupImpact {
   reasons: string[];
 }
 
-/** One entry for each group: those that stay by name, and then those that are deleted. */
-export function computeImpact(plan: Plan<Cloud>): GroupImpact[] {
+/** One entry for each group: those that stay by name, and then those that are deleted. `explain` gives the first reasons. */
+export function computeImpact(plan: Plan<Cloud>, explain: (group: GroupPlan) => string[] = () => []): GroupImpact[] {
   const groups = splitPlanByGroup(plan).sort((a, b) => (a.autoScalingGroup < b.autoScalingGroup ? -1 : 1));
   return [
-    ...groups.filter(({ scaling }) => scaling.after).map(assessStaying),
+    ...groups.filter(({ scaling }) => scaling.after).map((group) => assessStaying(group, explain(group))),
     ...groups.filter(({ scaling }) => !scaling.after).map(assessDeleted),
   ];
 }
 
-function assessStaying(group: GroupPlan): GroupImpact {
+function assessStaying(group: GroupPlan, causes: string[]): GroupImpact {
   const { name, autoScalingGroup, role, scaling, template, pool } = group;
   const { before, after = {}, change } = scaling;
   const changes = (...fields: string[]): boolean => fields.some((field) => change?.fields[field] !== undefined);
@@ -59,16 +59,16 @@ function assessStaying(group: GroupPlan): GroupImpact {
     dropsSubnet: diffSubnets(scaling).dropped.length > 0,
     mayMoveInstances: changes('Subnets', 'SuspendProcesses'),
     changesSpotShare: before && change && changesSpotShare(role, { before, after }, template.before),
-    ...(before ? assessInstances(group) : { reasons: [] }),
+    ...(before ? assessInstances(group, causes) : { reasons: [] }),
   };
 }
 
-function assessInstances(group: GroupPlan): Pick<GroupImpact, 'makesStale' | 'catchUp' | 'pool' | 'reasons'> {
+function assessInstances(group: GroupPlan, causes: string[]): Pick<GroupImpact, 'makesStale' | 'catchUp' | 'pool' | 'reasons'> {
   const { scaling, template, nodeConfig, pool, content } = group;
   const config = diffNodeConfig(nodeConfig);
   const identity = listIdentityChanges(group, config);
   const held: ContentImpact = pool.before && pool.after ? assessContent(group, config) : { reasons: [] };
-  const reasons = [...listScalingChanges(group), ...identity, ...held.reasons];
+  const reasons = [...causes, ...listScalingChanges(group), ...identity, ...held.reasons];
   // What is left is the repair of something that was changed by hand, or a name.
   const rewritten = [scaling, template, nodeConfig, content].flatMap(({ change }) => change ?? []).slice(-1);
   return {

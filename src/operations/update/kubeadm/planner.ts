@@ -1,4 +1,5 @@
 import { KwarmError } from '../../../api/errors.js';
+import type { KubeadmFields } from '../../../api/formats/cluster-record.js';
 import { AUTHORITIES_KEY } from '../../../api/names.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { sourceManifests } from '../../../api/resolved/resolve.js';
@@ -16,6 +17,7 @@ import { findPublishedAddons } from '../helm-releases.js';
 import type { Planner } from '../planner.js';
 import { oldControllerNotices } from './controller-version.js';
 import { holdForControlPlane } from './version-hold.js';
+import { checkImmutableFields, recallNodeMask } from './immutable-fields.js';
 import { previewIssuers, observeIssuers } from './issuer.js';
 import { findStillInUse } from './still-in-use.js';
 import { rejectNetworkChange, rejectNetworkChangeOffline } from './network-change.js';
@@ -23,7 +25,7 @@ import { noticesAfter, setupNotices } from './setup-notices.js';
 import { lookUpNetwork } from './shared-network.js';
 
 /** For a control plane that kwarm runs itself. */
-export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext> = {
+export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, KubeadmFields> = {
   commitments: ({ region, etcd, ranges, nodeMaskSize, kubernetesVersion }, configBase) => ({
     region,
     configBase,
@@ -35,6 +37,8 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext> = {
     kubernetesVersion,
   }),
 
+  recallCommitments: recallNodeMask,
+  checkCommitments: checkImmutableFields,
   describe: (manifests) => Promise.resolve(manifests),
   lookUpNetwork: ({ manifest }, cloud) => lookUpNetwork(manifest, cloud),
 

@@ -6,11 +6,11 @@ import { vpc } from '../../../aws/network/vpc.js';
 import { listChanges, type Plan } from '../../../engine/plan.js';
 import type { Outputs } from '../../../engine/resource.js';
 import { getTaskKey } from '../../../engine/task.js';
-import { fillsEcrCaches } from '../../../model/iam/permissions.js';
 import { iamArn } from '../../../model/iam/policy.js';
 import type { KubeadmModelContext } from '../../../model/kubeadm/context.js';
 import { kubeadmPermissions } from '../../../model/kubeadm/iam/roles.js';
-import { iamRoleName, serviceAccountRoleName } from '../../../model/names.js';
+import { serviceAccountRoleName } from '../../../model/names.js';
+import { ecrCacheNotices } from '../ecr-caches.js';
 import { dnsRecordNotices } from './dns-records.js';
 
 /** What is left for the user to do, and the values that it takes. */
@@ -19,7 +19,7 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: KubeadmModelContex
   return [
     ...dnsRecordNotices(modelContext.cluster, before),
     ...roleNotices(plan, modelContext),
-    ...ecrCacheNotices(modelContext),
+    ...(['ControlPlane', 'Node'] as const).flatMap((role) => ecrCacheNotices(modelContext, role, kubeadmPermissions(modelContext, role))),
     ...s3EndpointNotices(plan),
   ];
 }
@@ -57,13 +57,4 @@ function s3EndpointNotices(plan: Plan<Cloud>): string[] {
   return [
     `${verb} the S3 endpoint resets open connections to S3. Their source address becomes a ${address} one, which matters to bucket policies that test it. ${remedy}`,
   ];
-}
-
-function ecrCacheNotices(modelContext: KubeadmModelContext): string[] {
-  return (['ControlPlane', 'Node'] as const)
-    .filter((role) => !fillsEcrCaches(modelContext, role, kubeadmPermissions(modelContext, role)))
-    .map(
-      (role) =>
-        `The manifests name more ECR repositories than the policy of ${iamRoleName(modelContext.cluster, role)} can list. If some are in a pull-through cache, allow ecr:CreateRepository and ecr:BatchImportUpstreamImage on them through externalPolicies.`,
-    );
 }

@@ -7,6 +7,7 @@ import { type ClusterLock, type ClusterOptions, openCluster } from '../../option
 import { rejectOlderKwarm } from '../../versions/installation.js';
 import { createWaitContext } from '../../wait-context.js';
 import { checkMachines, lookUpMachines } from '../lookups/machines.js';
+import { resolveWithAws } from '../resolve.js';
 import { listFloatingImages, getImageIds, readLaunchedImages } from './machine-images.js';
 
 /** A machine image that the manifests do not fix. */
@@ -31,9 +32,11 @@ export async function planUpgrade(options: ClusterOptions): Promise<PendingUpgra
   const state = await openCluster(options);
   const record = await state.read();
   rejectOlderKwarm(record);
-  const { cluster, groups } = resolveManifests(validateForPlan(toDraft(record.manifests)));
-  const configBase = resolveStoredConfigBase(cluster.manifest, state, record);
-  const { cloud } = await connect(state, record, { region: cluster.region, configBase }, createWaitContext(options));
+  const manifests = validateForPlan(toDraft(record.manifests));
+  const { region } = resolveManifests(manifests).cluster;
+  const configBase = resolveStoredConfigBase(manifests.cluster, state, record);
+  const { cloud } = await connect(state, record, { region, configBase }, createWaitContext(options));
+  const { cluster, groups } = await resolveWithAws(manifests, cloud);
 
   const floating = listFloatingImages({ cluster, groups });
   const affected = { cluster, groups: groups.filter((group) => floating.includes(group.image)) };

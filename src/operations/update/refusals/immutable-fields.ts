@@ -1,40 +1,12 @@
-import { KwarmError } from '../../../api/errors.js';
 import { fieldError, type Finding } from '../../../api/finding.js';
-import type { ClusterRecord, ImmutableFields } from '../../../api/formats/cluster-record.js';
-import type { Cluster } from '../../../api/manifest.js';
+import { getAppliedKind, type ImmutableFields } from '../../../api/formats/cluster-record.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
-import { nodeMaskSize, rangeField } from '../../../api/settings/cluster-ranges.js';
-import { parseMinorVersion } from '../../../api/settings/cluster.js';
-import type { ClusterState } from '../../../state/cluster-state.js';
-import { readRevision, listRevisionNumbers } from '../../../state/revisions.js';
-import { parseStoredManifests } from '../../manifests/load.js';
-
-/**
- * Reads the immutable fields from the record. 0.1.0 did not record the node mask and let it change, so the mask of any
- * revision is accepted: going back to an earlier one may be the fix.
- */
-export async function readImmutableFields(
-  state: ClusterState,
-  { applied }: ClusterRecord,
-  wanted: ImmutableFields,
-): Promise<ImmutableFields | undefined> {
-  if (!applied || applied.nodeCIDRMaskSize !== undefined) return applied;
-  let latest: number | undefined;
-  for (const number of (await listRevisionNumbers(state)).toReversed()) {
-    const revision = await readRevision(state, number).catch((error: unknown) => {
-      if (!(error instanceof KwarmError)) throw error;
-    });
-    const cluster = revision && parseStoredManifests(revision.manifests)?.cluster;
-    if (!cluster) continue;
-    if (nodeMaskSize(cluster) === wanted.nodeCIDRMaskSize) return applied;
-    latest ??= nodeMaskSize(cluster);
-  }
-  return { ...applied, nodeCIDRMaskSize: latest };
-}
+import type { ResolvedCluster } from '../../../api/resolved/cluster.js';
+import { getPlanner } from '../planners.js';
 
 /** No AWS resource would refuse these changes. The harm would show when the next instance starts. */
 export function validateImmutableFields(
-  cluster: Cluster,
+  cluster: ResolvedCluster,
   applied: ImmutableFields | undefined,
   wanted: ImmutableFields,
 ): void {
@@ -42,42 +14,19 @@ export function validateImmutableFields(
 }
 
 function* checkImmutableFields(
-  cluster: Cluster,
+  cluster: ResolvedCluster,
   applied: ImmutableFields,
   wanted: ImmutableFields,
 ): Generator<Finding> {
-  if (applied.region !== wanted.region) {
-    yield fieldError(
-      cluster,
-      ['subnets', 0, 'zone'],
-      `the cluster lives in ${applied.region} and cannot move; put its zones back`,
-    );
+  const { manifest } = cluster;
+  if (getAppliedKind(applied) !== cluster.kind) {
+    const message = `the cluster was made ${manifest.spec.eks ? 'without' : 'with'} this field, and who runs its control plane cannot change; put the Cluster back, and give the new one another name`;
+    yield fieldError(manifest, 'eks', message);
+    return;
   }
-  for (const [field, key] of [
-    ['configBase', 'configBase'],
-    ['podCIDR', 'podCIDR'],
-    ['serviceClusterIPRange', 'serviceCIDR'],
-    ['clusterDNSDomain', 'dnsDomain'],
-  ] as const) {
-    if (applied[key] === wanted[key]) continue;
-    const written = field === 'podCIDR' || field === 'serviceClusterIPRange' ? rangeField(cluster, field) : field;
-    const message =
-      written === field
-        ? `the cluster was made with ${applied[key]}, which cannot change; set it to that`
-        : `would move ${field} from ${applied[key]}, which cannot change; put this back, or set ${field} to that`;
-    yield fieldError(cluster, written, message);
+  if (applied.configBase !== wanted.configBase) {
+    const message = `the cluster was made with ${applied.configBase}, which cannot change; set it to that`;
+    yield fieldError(manifest, 'configBase', message);
   }
-  if (applied.nodeCIDRMaskSize !== undefined && applied.nodeCIDRMaskSize !== wanted.nodeCIDRMaskSize) {
-    const message = `the cluster was made with ${applied.nodeCIDRMaskSize}, which cannot change: Nodes keep their ranges, and ranges of another size could overlap them; set it to ${applied.nodeCIDRMaskSize}`;
-    yield fieldError(cluster, 'kubeControllerManager.nodeCIDRMaskSize', message);
-  }
-  if (applied.members.join() !== wanted.members.join()) {
-    const message = `its control-plane groups are etcd's members, and cannot change; put back exactly these: ${applied.members.join(', ')}`;
-    yield { severity: 'error', manifest: cluster, path: ['metadata', 'name'], message };
-  }
-  const [from, to] = [parseMinorVersion(applied.kubernetesVersion), parseMinorVersion(wanted.kubernetesVersion)];
-  if (to < from || to > from + 1) {
-    const message = `Kubernetes moves only forward, one minor release at a time; from ${applied.kubernetesVersion}, use 1.${from} or 1.${from + 1}`;
-    yield fieldError(cluster, 'kubernetesVersion', message);
-  }
+  yield* getPlanner(cluster).checkCommitments(manifest, applied, wanted);
 }

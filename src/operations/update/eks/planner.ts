@@ -1,0 +1,61 @@
+import { fieldError } from '../../../api/finding.js';
+import type { EksFields } from '../../../api/formats/cluster-record.js';
+import { throwOnErrors } from '../../../api/reading/document.js';
+import type { EksCluster } from '../../../api/resolved/eks/cluster.js';
+import { describeEksCluster } from '../../../aws/eks/cluster.js';
+import { UNKNOWN } from '../../../engine/values.js';
+import { modelEksCluster } from '../../../model/eks/cluster.js';
+import type { EksFacts, EksModelContext } from '../../../model/eks/context.js';
+import { listManagedPolicies, nodePermissions } from '../../../model/eks/permissions.js';
+import type { Planner } from '../planner.js';
+import { lookUpAccess, previewAccess } from './access.js';
+import { checkImageVersions, checkSecurityGroupTags } from './checks.js';
+import { controlPlaneNotices, listControlPlaneChanges } from './control-plane-changes.js';
+import { describeManifests } from './describe.js';
+import { findAdmittedRanges, setupNotices } from './setup-notices.js';
+
+/** For groups that join a cluster that EKS runs. */
+export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
+  commitments: ({ region, eksName }, configBase) => ({ kind: 'eks', region, configBase, eksName }),
+
+  *checkCommitments(cluster, applied, wanted) {
+    for (const [field, key] of [
+      ['eks.name', 'eksName'],
+      ['eks.region', 'region'],
+    ] as const) {
+      if (applied[key] === wanted[key]) continue;
+      const message = `the groups have joined ${applied.eksName} in ${applied.region}, and cannot move; put ${applied[key]} back, and write a Cluster of another name for the other EKS cluster`;
+      yield fieldError(cluster, field, message);
+    }
+  },
+
+  describe: describeManifests,
+
+  // The network is the EKS cluster's, and `describe` has checked the groups' part of it.
+  lookUpNetwork: () =>
+    Promise.resolve({ facts: { vpcRanges: [], internetGateway: UNKNOWN, addresses: new Map() }, findings: [] }),
+
+  async observe(observed, { cloud }) {
+    const { modelContext, inventory, machines } = observed;
+    const [running, access, tagFindings] = await Promise.all([
+      describeEksCluster(cloud.eks, modelContext.cluster.eksName),
+      lookUpAccess(modelContext, inventory, cloud),
+      checkSecurityGroupTags(modelContext, cloud),
+    ]);
+    const notices = throwOnErrors([...access.findings, ...tagFindings, ...checkImageVersions(modelContext, machines)]);
+    const facts: EksFacts = { ...modelContext.facts, ...access.facts, admittedRanges: findAdmittedRanges(running) };
+    return { ...observed, modelContext: { ...modelContext, facts }, notices: [...observed.notices, ...notices] };
+  },
+
+  preview: (wanted) => ({
+    modelContext: { ...wanted, facts: { ...wanted.facts, ...previewAccess(wanted) } },
+    notices: [],
+  }),
+
+  model: modelEksCluster,
+  permissions: nodePermissions,
+  managedPolicies: listManagedPolicies,
+  explain: listControlPlaneChanges,
+  notices: (plan, modelContext) => [...controlPlaneNotices(plan, modelContext), ...setupNotices(plan, modelContext)],
+  noticesAfter: () => [],
+};

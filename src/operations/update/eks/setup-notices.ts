@@ -1,0 +1,30 @@
+import type { Cloud } from '../../../aws/cloud.js';
+import type { RunningEksCluster } from '../../../aws/eks/cluster.js';
+import type { Plan } from '../../../engine/plan.js';
+import type { EksModelContext } from '../../../model/eks/context.js';
+import { eksPermissions } from '../../../model/eks/permissions.js';
+import { ecrCacheNotices } from '../ecr-caches.js';
+import { splitPlanByGroup } from '../impact/group-plan.js';
+
+/** What a new group needs of the cluster, and kwarm cannot give it. */
+export function setupNotices(plan: Plan<Cloud>, modelContext: EksModelContext): string[] {
+  const { cluster, groups, facts } = modelContext;
+  const created = splitPlanByGroup(plan).flatMap(({ name, scaling }) => (scaling.before ? [] : name));
+  const withGpus = groups.flatMap(({ name, offersGpus }) => (offersGpus && created.includes(name) ? name : []));
+  const notices = ecrCacheNotices(modelContext, 'Node', eksPermissions(modelContext));
+  if (withGpus.length > 0) {
+    notices.push(
+      `Pods get the GPUs of ${withGpus.join(', ')} only if NVIDIA's device plugin runs in ${cluster.eksName}. Neither the image nor kwarm installs it.`,
+    );
+  }
+  if (facts.admittedRanges && created.length > 0) {
+    notices.push(
+      `${cluster.eksName} has only a public endpoint, which admits ${facts.admittedRanges.join(', ')}. Nodes join only if their traffic leaves the VPC from there. Otherwise add the NAT gateways' addresses, or turn on the private endpoint.`,
+    );
+  }
+  return notices;
+}
+
+export function findAdmittedRanges({ hasPrivateEndpoint, publicRanges }: RunningEksCluster): string[] | undefined {
+  return hasPrivateEndpoint || publicRanges.includes('0.0.0.0/0') ? undefined : publicRanges;
+}
