@@ -31,7 +31,9 @@ const silent = Object.keys(mayImport).filter((folder) => !['cli', 'nodeup', 'con
 /** Each kind of control plane has its code in folders of its name. Only these files, which choose a kind, import it. */
 const controlPlanes = ['kubeadm', 'eks'];
 const choosers = [
+  'src/api/checks/kinds.ts',
   'src/api/resolved/resolve.ts',
+  'src/assets/checks/catalog.ts',
   'src/assets/list-contents.ts',
   'src/aws/resources.ts',
   'src/operations/update/planners.ts',
@@ -82,6 +84,14 @@ function importRules(folder, depth) {
   };
 }
 
+function kindRules(importer, kinds) {
+  const patterns = kinds.map((kind) => ({
+    regex: `/${kind}/`,
+    message: `${importer} may not import the ${kind} control plane.`,
+  }));
+  return { 'no-restricted-imports': ['error', { patterns }] };
+}
+
 export default defineConfig(
   { ignores: ['dist', 'coverage', '**/*.generated.js'] },
   js.configs.recommended,
@@ -105,20 +115,16 @@ export default defineConfig(
       ...choosers,
       // The catalog describes what kwarm installs itself, and so reads those settings.
       'src/assets/catalog/*.ts',
-      'src/assets/checks/addons.ts',
     ],
-    rules: {
-      'no-restricted-imports': [
-        'error',
-        {
-          patterns: controlPlanes.map((kind) => ({
-            regex: `/${kind}/`,
-            message: `Shared code may not import the ${kind} control plane.`,
-          })),
-        },
-      ],
-    },
+    rules: kindRules('Shared code', controlPlanes),
   },
+  controlPlanes.map((kind) => ({
+    files: [`src/**/${kind}/**/*.ts`],
+    rules: kindRules(
+      `The code for ${kind}`,
+      controlPlanes.filter((other) => other !== kind),
+    ),
+  })),
   {
     files: silent.map((folder) => `src/${folder}/**/*.ts`),
     // The log of the agent and the controller.

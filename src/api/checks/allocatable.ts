@@ -1,18 +1,16 @@
 import { fieldError, type Finding, type Path } from '../finding.js';
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
+import type { ResolvedGroup } from '../resolved/group.js';
 import { resolveCilium } from '../settings/addons.js';
 import { usesKubeProxy } from '../settings/cluster.js';
 import { SERVERS } from '../settings/components.js';
 import { resolveMainEtcd } from '../settings/etcd.js';
-import { isBastion, isControlPlane, listMachineTypes } from '../settings/group.js';
+import { isControlPlane } from '../settings/group.js';
 import { runsScripts } from '../settings/machine.js';
-import { findBackingDisks, KUBELET_ROOT } from '../settings/mounts.js';
-import { resolveInstanceRequirements } from '../settings/purchasing.js';
 import { getReservations, type Resource } from '../settings/reserved.js';
 import { parseQuantity } from '../values/quantity.js';
 import { formatBytes, GIB, MIB } from '../values/units.js';
 import { findKubeletSetting } from './kubelet-findings.js';
-import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
 
 /**
  * kubelet exits if its reservations exceed the node's capacity, and a node whose system pods do not fit is never ready.
@@ -27,14 +25,13 @@ interface ResourceClaim {
 /** An instance type that is too small gets only a notice if the group has another type that fits. */
 export function* checkAllocatable(
   cluster: Cluster,
-  group: InstanceGroup,
+  group: ResolvedGroup,
   types: ReadonlyMap<string, { vcpus: number; memoryMiB: number }>,
 ): Generator<Finding> {
-  if (isBastion(group) || resolveInstanceRequirements(group)) return;
-  const names = listMachineTypes(group);
-  const findings = names.map((name) => {
+  if (group.role === 'Bastion' || group.mixedInstances?.requirements) return;
+  const findings = group.machineTypes.map((name) => {
     const { vcpus = 0, memoryMiB = 0 } = types.get(name) ?? {};
-    const subject = `a ${name} of group ${group.metadata.name}`;
+    const subject = `a ${name} of group ${group.name}`;
     return [
       ...checkFit(cluster, group, 'cpu', vcpus, subject),
       ...checkFit(cluster, group, 'memory', memoryMiB * MIB, subject),
@@ -45,12 +42,12 @@ export function* checkAllocatable(
 }
 
 /** A script may mount a larger disk at kubelet's folder. */
-export function* checkAllocatableStorage(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const { volumes, instanceStore } = findBackingDisks(group, KUBELET_ROOT);
+export function* checkAllocatableStorage(cluster: Cluster, group: ResolvedGroup): Generator<Finding> {
+  const { volumes, instanceStore } = group.kubeletDisks;
   if (instanceStore) return;
   const capacity = Math.max(0, ...volumes.map(({ size }) => size)) * GIB;
-  const subject = `kubelet's volume in group ${group.metadata.name}`;
-  const severity = runsScripts(cluster, group) ? 'notice' : 'error';
+  const subject = `kubelet's volume in group ${group.name}`;
+  const severity = runsScripts(cluster, group.manifest) ? 'notice' : 'error';
   for (const finding of checkFit(cluster, group, 'ephemeral-storage', capacity, subject))
     yield { ...finding, severity };
 }
@@ -58,12 +55,12 @@ export function* checkAllocatableStorage(cluster: Cluster, group: InstanceGroup)
 /** A capacity of 0 means unknown. */
 function* checkFit(
   cluster: Cluster,
-  group: InstanceGroup,
+  { manifest: group, kubelet }: ResolvedGroup,
   resource: Resource,
   capacity: number,
   subject: string,
 ): Generator<Finding> {
-  const reserved = Object.entries(getReservations(resolveKubeadmGroup(cluster, group).kubelet, resource, capacity));
+  const reserved = Object.entries(getReservations(kubelet, resource, capacity));
   const claims: ResourceClaim[] = [
     ...reserved.map(([name, amount]) => ({ amount, written: findKubeletSetting(cluster, group, [name]) })),
     ...(resource === 'ephemeral-storage' ? [] : listSystemPodRequests(cluster, group, resource)),

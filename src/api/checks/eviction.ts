@@ -1,14 +1,13 @@
 import type { Finding } from '../finding.js';
-import type { Cluster, InstanceGroup } from '../manifest.js';
+import type { Cluster } from '../manifest.js';
+import type { ResolvedGroup } from '../resolved/group.js';
 import { isThresholdOff, thresholdAmount } from '../values/quantity.js';
 import { findKubeletSetting, kubeletError, kubeletNotice } from './kubelet-findings.js';
-import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
 
 /**
  * Eviction thresholds that kubelet rejects or ignores, and those that never trigger because another is reached first.
  */
-export function* checkEviction(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const settings = resolveKubeadmGroup(cluster, group).kubelet;
+export function* checkEviction(cluster: Cluster, { manifest: group, kubelet: settings }: ResolvedGroup): Generator<Finding> {
   const { evictionHard: hard, evictionSoft: soft = {}, imageGCHighThresholdPercent: high } = settings;
   const toError = (names: string[], message: string): Finding => kubeletError(cluster, group, names, message);
   const toNotice = (names: string[], message: string): Finding => kubeletNotice(cluster, group, names, message);

@@ -6,13 +6,13 @@ import { type GroupRole, getGroupRole, isBastion } from '../settings/group.js';
 
 const SECURITY_GROUPS = { byDefault: 5, atMost: 16 };
 
-const PATTERNS: Record<GroupRole, { securityGroup: string; policyKeys: string[] }> = {
-  ControlPlane: { securityGroup: 'masters', policyKeys: ['master', 'control-plane'] },
-  Node: { securityGroup: 'nodes', policyKeys: ['node'] },
-  Bastion: { securityGroup: 'bastion', policyKeys: ['bastion'] },
+const POLICY_KEYS: Record<GroupRole, string[]> = {
+  ControlPlane: ['master', 'control-plane'],
+  Node: ['node'],
+  Bastion: ['bastion'],
 };
 
-export function* checkSecurityGroups(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
+export function* checkSecurityGroups(group: InstanceGroup): Generator<Finding> {
   const { securityGroupOverride: override, additionalSecurityGroups = [] } = group.spec;
   const count = new Set([override, ...additionalSecurityGroups]).size;
   if (count > SECURITY_GROUPS.atMost) {
@@ -28,18 +28,11 @@ export function* checkSecurityGroups(cluster: Cluster, group: InstanceGroup): Ge
       `makes ${count} groups, and launches fail unless the account's quota of ${SECURITY_GROUPS.byDefault} has been raised`,
     );
   }
-  if (!override) return;
-  const pattern = `${PATTERNS[getGroupRole(group)].securityGroup}.${cluster.metadata.name}`;
-  yield fieldNotice(
-    group,
-    'securityGroupOverride',
-    `kwarm does not change ${override}; give it the rules of SecurityGroup/${pattern}`,
-  );
 }
 
 export function* checkProfile({ spec }: Cluster, group: InstanceGroup): Generator<Finding> {
   if (!group.spec.iam?.profile) return;
-  const { policyKeys } = PATTERNS[getGroupRole(group)];
+  const policyKeys = POLICY_KEYS[getGroupRole(group)];
   const unapplied = [
     ...(['additionalPolicies', 'externalPolicies'] as const).filter((field) =>
       policyKeys.some((key) => key in (spec[field] ?? {})),

@@ -1,6 +1,5 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, InstanceGroup } from '../manifest.js';
-import { getClusterRegion } from '../settings/cluster.js';
+import type { InstanceGroup } from '../manifest.js';
 import { isControlPlane, isWorker, resolveGroupSize } from '../settings/group.js';
 import { resolveMaxLifetime } from '../settings/purchasing.js';
 
@@ -9,11 +8,11 @@ const DAY_SECONDS = 86_400;
 const MAX_EXTERNAL_BALANCERS = 20;
 
 /** The settings of the Auto Scaling group itself. */
-export function* checkScaling(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
+export function* checkScaling(group: InstanceGroup, region: string): Generator<Finding> {
   yield* checkSize(group);
   yield* checkLifetime(group);
   yield* checkProcesses(group);
-  yield* checkBalancers(cluster, group);
+  yield* checkBalancers(group, region);
 }
 
 function* checkSize(group: InstanceGroup): Generator<Finding> {
@@ -59,16 +58,16 @@ function* checkProcesses(group: InstanceGroup): Generator<Finding> {
   }
 }
 
-function* checkBalancers(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
+function* checkBalancers(group: InstanceGroup, region: string): Generator<Finding> {
   const entries = group.spec.externalLoadBalancers ?? [];
   for (const [index, { loadBalancerName, targetGroupArn }] of entries.entries()) {
     const path = ['externalLoadBalancers', index];
     if (!loadBalancerName && !targetGroupArn) yield fieldError(group, path, 'needs loadBalancerName or targetGroupArn');
-    if (targetGroupArn && targetGroupArn.split(':')[3] !== getClusterRegion(cluster)) {
+    if (targetGroupArn && targetGroupArn.split(':')[3] !== region) {
       yield fieldError(
         group,
         [...path, 'targetGroupArn'],
-        `must be in the cluster's region, ${getClusterRegion(cluster)}`,
+        `must be in the cluster's region, ${region}`,
       );
     }
   }

@@ -1,67 +1,29 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
-import { formatSuggestion } from '../reading/suggest.js';
-import { listSubnets, isPublic } from '../settings/cluster.js';
-import { isControlPlane, listGroupSubnets } from '../settings/group.js';
+import type { ResolvedCluster } from '../resolved/cluster.js';
+import type { ResolvedGroup } from '../resolved/group.js';
 import { resolveWarmPool } from '../settings/warm-pool.js';
 import { checkProfile, checkSecurityGroups } from './existing-resources.js';
 import { checkScaling } from './group-scaling.js';
 import { checkKubelet } from './kubelet.js';
 import { checkLabels } from './labels.js';
-import { checkImageName } from './machine-image.js';
+import { checkNodeTemplate } from './node-template.js';
 import { checkPurchasing } from './purchasing.js';
-import { checkSpareNodes } from './spare-nodes.js';
 import { checkVolumes } from './volumes.js';
 import { checkWarmPool } from './warm-pool.js';
 
-export function* checkGroup(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  yield* checkScaling(cluster, group);
-  yield* checkPlacement(cluster, group);
-  if (group.spec.image) yield* checkImageName(cluster, group, group.spec.image);
+export function* checkGroup({ manifest: cluster, region }: ResolvedCluster, resolved: ResolvedGroup): Generator<Finding> {
+  const group = resolved.manifest;
+  yield* checkScaling(group, region);
   yield* checkVolumes(group);
   yield* checkPurchasing(cluster, group);
   yield* checkUserData(cluster, group);
-  yield* checkSecurityGroups(cluster, group);
+  yield* checkSecurityGroups(group);
   yield* checkProfile(cluster, group);
   yield* checkLabels(group);
-  yield* checkKubelet(cluster, group);
+  yield* checkKubelet(cluster, resolved);
   yield* checkWarmPool(cluster, group);
-  yield* checkSpareNodes(cluster, group);
-}
-
-export function* checkGroupNames(groups: InstanceGroup[]): Generator<Finding> {
-  const members = groups.filter(isControlPlane).map(({ metadata }) => `${metadata.name}.masters`);
-  for (const group of groups) {
-    if (isControlPlane(group) || !members.includes(group.metadata.name)) continue;
-    const message = "is what AWS's resources for a control-plane group are called; rename this group";
-    yield { severity: 'error', manifest: group, path: ['metadata', 'name'], message };
-  }
-}
-
-function* checkPlacement(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const names = listSubnets(cluster).map(({ name }) => name);
-  for (const [index, name] of group.spec.subnets.entries()) {
-    if (names.includes(name)) continue;
-    yield fieldError(
-      group,
-      ['subnets', index],
-      `the cluster has no subnet ${JSON.stringify(name)}; ${formatSuggestion(name, names)}`,
-    );
-  }
-  const subnets = listGroupSubnets(cluster, group);
-  if (subnets.some(isPublic) && !subnets.every(isPublic)) {
-    yield fieldError(group, 'subnets', 'mixes public and private subnets; use one type, or two groups');
-  } else if (group.spec.associatePublicIp && !subnets.every(isPublic)) {
-    yield fieldNotice(group, 'associatePublicIp', 'is ignored: a public address is of no use in a private subnet');
-  }
-  const zones = [...new Set(subnets.map(({ zone }) => zone))].sort();
-  if (isControlPlane(group) && zones.length > 1) {
-    yield fieldError(group, 'subnets', "must all be in one zone, that of the member's etcd volume");
-  }
-  const written = [...new Set(group.spec.zones)].sort();
-  if (written.length > 0 && zones.length > 0 && written.join() !== zones.join()) {
-    yield fieldError(group, 'zones', `on AWS the subnets decide, and they are in ${zones.join(', ')}; make them agree`);
-  }
+  yield* checkNodeTemplate(cluster, resolved);
 }
 
 function* checkUserData(cluster: Cluster, group: InstanceGroup): Generator<Finding> {

@@ -1,65 +1,15 @@
-import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js';
+import { fieldError, type Finding, type Path } from '../finding.js';
 import type { Cluster } from '../manifest.js';
-import { getDiscoveryStore, getPublicIssuer } from '../settings/issuer.js';
 import { policyErrors } from '../values/policy-text.js';
 
-const DISCOVERY = 'serviceAccountIssuerDiscovery';
-const ROLES = ['iam', 'serviceAccountExternalPermissions'];
-const LIMITS = { providerUrl: 255, audiences: 100 };
-
-export function* checkIam(cluster: Cluster): Generator<Finding> {
+export function* checkAdditionalPolicies(cluster: Cluster): Generator<Finding> {
   const { additionalPolicies = {} } = cluster.spec;
   for (const [role, text] of Object.entries(additionalPolicies))
     yield* checkPolicy(cluster, ['additionalPolicies', role], text);
   if (additionalPolicies.master !== undefined && additionalPolicies['control-plane'] !== undefined)
     yield fieldError(cluster, 'additionalPolicies.master', 'is the same role as control-plane; merge the two lists');
-  yield* checkDiscovery(cluster);
-  yield* checkServiceAccounts(cluster);
 }
 
-function checkPolicy(cluster: Cluster, path: Path, text: string): Finding[] {
+export function checkPolicy(cluster: Cluster, path: Path, text: string): Finding[] {
   return policyErrors(text).map((message) => fieldError(cluster, path, message));
-}
-
-function* checkDiscovery(cluster: Cluster): Generator<Finding> {
-  const { enableAWSOIDCProvider, additionalAudiences = [] } = cluster.spec[DISCOVERY] ?? {};
-  if (!enableAWSOIDCProvider) return;
-  const issuer = getPublicIssuer(cluster);
-  if (!issuer) {
-    yield fieldError(
-      cluster,
-      [DISCOVERY, 'enableAWSOIDCProvider'],
-      'needs keys that AWS can read; add a discoveryStore',
-    );
-  } else if (issuer.length > LIMITS.providerUrl || /^https:\/\/[^/]+:/.test(issuer)) {
-    const field = cluster.spec.kubeAPIServer?.serviceAccountIssuer ? 'kubeAPIServer.serviceAccountIssuer' : undefined;
-    const message = `IAM takes an issuer's URL of up to ${LIMITS.providerUrl} characters, without a port; change it`;
-    yield fieldError(cluster, field ?? [DISCOVERY, 'discoveryStore'], message);
-  }
-  if (additionalAudiences.length >= LIMITS.audiences)
-    yield fieldError(cluster, [DISCOVERY, 'additionalAudiences'], `IAM takes ${LIMITS.audiences} in all; remove some`);
-}
-
-function* checkServiceAccounts(cluster: Cluster): Generator<Finding> {
-  const accounts = cluster.spec.iam?.serviceAccountExternalPermissions ?? [];
-  if (accounts.length === 0) return;
-  if (!getPublicIssuer(cluster)) {
-    const message = `needs tokens that AWS can verify; add ${DISCOVERY} with a discoveryStore and enableAWSOIDCProvider: true`;
-    yield fieldError(cluster, ROLES, message);
-  } else if (!cluster.spec[DISCOVERY]?.enableAWSOIDCProvider) {
-    const keys = getDiscoveryStore(cluster) ? '' : ', and publish its keys';
-    const message = `these roles need an IAM OIDC provider for the issuer; set ${DISCOVERY}.enableAWSOIDCProvider or make one yourself${keys}`;
-    yield fieldNotice(cluster, ROLES, message);
-  }
-  const seen = new Set<string>();
-  for (const [index, { name, namespace, aws }] of accounts.entries()) {
-    const { policyARNs = [], inlinePolicy = '' } = aws;
-    const key = `${namespace.replaceAll('*', 'wildcard')}/${name}`;
-    if (seen.has(key))
-      yield fieldError(cluster, [...ROLES, index, 'name'], `${key} is listed twice; merge the two entries`);
-    seen.add(key);
-    if (policyARNs.length === 0 && !inlinePolicy.trim())
-      yield fieldError(cluster, [...ROLES, index, 'aws'], 'grants nothing; add policyARNs or an inlinePolicy');
-    yield* checkPolicy(cluster, [...ROLES, index, 'aws', 'inlinePolicy'], inlinePolicy);
-  }
 }

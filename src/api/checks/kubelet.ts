@@ -1,16 +1,13 @@
 import type { Finding } from '../finding.js';
-import type { Cluster, InstanceGroup } from '../manifest.js';
-import { nodeMaskSize, podAddressesPerNode } from '../settings/cluster-ranges.js';
-import { resolveNetworkPlugin } from '../settings/cluster.js';
+import type { Cluster } from '../manifest.js';
+import type { ResolvedGroup } from '../resolved/group.js';
 import { parseSeconds } from '../values/duration.js';
-import { kubeletError, kubeletNotice } from './kubelet-findings.js';
-import { resolveKubeadmGroup } from '../resolved/kubeadm/group.js';
+import { kubeletError } from './kubelet-findings.js';
 
 const DEFAULT_MIN_IMAGE_SECONDS = 120;
 
 /** Settings with which kubelet would not start. Each error points at the manifest that sets the field. */
-export function* checkKubelet(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const settings = resolveKubeadmGroup(cluster, group).kubelet;
+export function* checkKubelet(cluster: Cluster, { manifest: group, kubelet: settings }: ResolvedGroup): Generator<Finding> {
   const toError = (names: string[], message: string): Finding => kubeletError(cluster, group, names, message);
 
   const { imageGCHighThresholdPercent: high, imageGCLowThresholdPercent: low } = settings;
@@ -41,14 +38,4 @@ export function* checkKubelet(cluster: Cluster, group: InstanceGroup): Generator
   })) {
     if (parseSeconds(period) > 0 && parseSeconds(period) < 1) yield toError([field], 'must be 0s, or at least 1s');
   }
-  const addresses = podAddressesPerNode(cluster);
-  if ((settings.maxPods ?? 0) <= addresses) return;
-  yield resolveNetworkPlugin(cluster) === 'kubenet'
-    ? toError(['maxPods'], `kubenet has addresses for ${addresses} pods on a node; lower it`)
-    : kubeletNotice(
-        cluster,
-        group,
-        ['maxPods'],
-        `Cilium has addresses for ${addresses} pods in a node's /${nodeMaskSize(cluster)}, and any more would be scheduled and never start; lower it`,
-      );
 }

@@ -1,7 +1,6 @@
 import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, InstanceGroup, Manifests } from '../manifest.js';
-import { hasNvidiaGpu, resolveNvidiaGpu } from '../settings/gpu.js';
-import { isBastion, isControlPlane, listMachineTypes } from '../settings/group.js';
+import type { InstanceGroup, Manifests } from '../manifest.js';
+import { isBastion, isControlPlane } from '../settings/group.js';
 import { parseSysctls } from '../settings/machine.js';
 import { normalizeDeviceName } from '../settings/volumes.js';
 import { checkFileAssets, checkFileNesting } from './file-assets.js';
@@ -25,7 +24,6 @@ export function* checkMachine({ cluster, groups }: Manifests): Generator<Finding
   for (const group of groups.filter((each) => !isBastion(each))) {
     yield* checkFileNesting(cluster, group);
     yield* checkMounts(group);
-    yield* checkGpu(cluster, group);
   }
 }
 
@@ -61,16 +59,5 @@ function* checkMounts(group: InstanceGroup): Generator<Finding> {
         'is not in volumes, so launches fail unless the machine image attaches it',
       );
     }
-  }
-}
-
-function* checkGpu(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const others = listMachineTypes(group).filter((type) => !hasNvidiaGpu(type));
-  if (!resolveNvidiaGpu(cluster, group)) {
-    if (!group.spec.containerd?.nvidiaGPU?.enabled) return;
-    yield fieldNotice(group, 'containerd.nvidiaGPU', `is ignored: there is no NVIDIA GPU in ${others.join(' or ')}`);
-  } else if (others.length > 0) {
-    const message = `mixes types with NVIDIA GPUs and ${others.join(', ')}; use two groups, or turn nvidiaGPU off here`;
-    yield fieldError(group, 'mixedInstancesPolicy.instances', message);
   }
 }

@@ -1,38 +1,29 @@
 import type { Finding } from '../finding.js';
 import type { Manifests } from '../manifest.js';
-import { checkApi } from './api.js';
+import { getClusterKind, resolveManifests } from '../resolved/resolve.js';
 import { checkArtifactList } from './artifacts.js';
 import { checkAssets } from './assets.js';
-import { checkClusterRanges } from './cluster-ranges.js';
-import { checkComponents } from './components.js';
 import { checkContainerd } from './containerd.js';
-import { checkEtcd } from './etcd.js';
-import { checkGroup, checkGroupNames } from './group.js';
-import { checkIam } from './iam.js';
-import { checkKubenet } from './kubenet.js';
+import { checkGroup } from './group.js';
+import { checkAdditionalPolicies } from './iam.js';
+import { getKindChecks } from './kinds.js';
 import { checkTags } from './labels.js';
 import { checkMachine } from './machine.js';
-import { checkNetwork } from './network.js';
 import { checkPlanSize } from './plan-size.js';
-import { checkSsh } from './ssh.js';
+import { checkSshCredential } from './ssh.js';
 import { checkImageList, checkWorkloadSelectors } from './warm-pool.js';
 import { checkWarmUpList } from './warm-ups.js';
 
 /** Runs the checks that the schema cannot express. */
-export function* checkManifests({ cluster, groups, sshCredential }: Manifests): Generator<Finding> {
-  if (cluster.spec.eks) return;
-  yield* checkNetwork(cluster);
-  yield* checkClusterRanges(cluster);
-  yield* checkKubenet({ cluster, groups });
-  yield* checkApi({ cluster, groups });
-  yield* checkEtcd(cluster);
+export function* checkManifests(manifests: Manifests): Generator<Finding> {
+  const { cluster, groups } = manifests;
+  const resolved = resolveManifests(manifests);
+  const kindChecks = getKindChecks(resolved.cluster.kind);
   yield* checkAssets(cluster);
-  yield* checkIam(cluster);
-  yield* checkMachine({ cluster, groups });
-  yield* checkPlanSize({ cluster, groups });
-  yield* checkSsh({ cluster, groups, sshCredential });
-  yield* checkGroupNames(groups);
-  yield* checkComponents({ cluster, groups });
+  yield* checkAdditionalPolicies(cluster);
+  yield* checkMachine(manifests);
+  yield* checkPlanSize(manifests);
+  yield* checkSshCredential(manifests);
   for (const manifest of [cluster, ...groups]) {
     yield* checkTags(manifest);
     yield* checkImageList(manifest);
@@ -41,5 +32,22 @@ export function* checkManifests({ cluster, groups, sshCredential }: Manifests): 
     yield* checkWarmUpList(manifest);
     yield* checkContainerd(manifest);
   }
-  for (const group of groups) yield* checkGroup(cluster, group);
+  for (const group of resolved.groups) {
+    yield* checkGroup(resolved.cluster, group);
+    if (group.manifest.spec.image) yield* kindChecks.checkImageName(group, group.image);
+  }
+  yield* kindChecks.checkManifests(manifests, resolved);
+}
+
+/** Whether the manifests hold every group that a plan needs. */
+export function checkCompleteness(manifests: Manifests): Iterable<Finding> {
+  return getKindChecks(getClusterKind(manifests.cluster)).checkCompleteness(manifests);
+}
+
+/** Adds an error for each field that the kind of control plane does not take, in place of all else found in that field. */
+export function withRefusals(manifests: Manifests, found: Finding[]): Finding[] {
+  const refusals = [...getKindChecks(getClusterKind(manifests.cluster)).refuseFields(manifests, found)];
+  const isRefused = ({ manifest, path }: Finding): boolean =>
+    refusals.some((each) => each.manifest === manifest && each.path.every((step, index) => step === path[index]));
+  return [...refusals, ...found.filter((finding) => !isRefused(finding))];
 }

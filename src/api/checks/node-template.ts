@@ -1,19 +1,21 @@
 import { type Finding, fieldNotice } from '../finding.js';
 import type { Cluster, InstanceGroup } from '../manifest.js';
-import { listMachineTypes, parseTaint, resolveGroupSize, listGroupSubnets } from '../settings/group.js';
+import type { ResolvedGroup } from '../resolved/group.js';
+import { listMachineTypes, parseTaint } from '../settings/group.js';
 import { findBackingDisks, KUBELET_ROOT } from '../settings/mounts.js';
-import { hasNodeTemplate, MAX_TAG_KEY, taintTags, templateTag } from '../settings/node-template.js';
+import { MAX_TAG_KEY, taintTags, templateTag } from '../settings/node-template.js';
 import { resolveInstanceRequirements } from '../settings/purchasing.js';
 import { isStartupTaint } from '../settings/startup-taints.js';
 
 const UNSEEN = 'so an autoscaler will not know of it while the group is empty';
 
 /** Warns where the autoscaler's scale-from-zero tags cannot describe the group's nodes. */
-export function* checkNodeTemplate(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  if (!hasNodeTemplate(cluster, group)) return;
+export function* checkNodeTemplate(cluster: Cluster, resolved: ResolvedGroup): Generator<Finding> {
+  if (!resolved.autoscaling?.hasNodeTemplate) return;
+  const group = resolved.manifest;
   yield* checkLabelsAndTaints(group);
-  if (resolveGroupSize(group).min > 0) return;
-  yield* checkZones(cluster, group);
+  if (resolved.size.min > 0) return;
+  yield* checkZones(resolved);
   yield* checkTypes(group);
   yield* checkStorage(cluster, group);
 }
@@ -43,8 +45,8 @@ function* checkLabelsAndTaints(group: InstanceGroup): Generator<Finding> {
   }
 }
 
-function* checkZones(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
-  const zones = new Set(listGroupSubnets(cluster, group).map(({ zone }) => zone));
+function* checkZones({ manifest: group, subnets }: ResolvedGroup): Generator<Finding> {
+  const zones = new Set(subnets.flatMap(({ zone }) => zone ?? []));
   if (zones.size < 2) return;
   const message =
     `span ${zones.size} zones, but an autoscaler takes an empty group to be in one of them, and AWS may launch in any; ` +

@@ -1,14 +1,12 @@
 import type { Finding } from '../finding.js';
 import type { Manifests } from '../manifest.js';
-import { isBastion } from '../settings/group.js';
-import { checkAddresses } from './addresses.js';
+import { isNodeGroup } from '../resolved/group.js';
+import { resolveManifests } from '../resolved/resolve.js';
 import { checkAllocatableStorage } from './allocatable.js';
 import { checkContainerdConfig } from './containerd-config/check.js';
-import { checkControllers } from './controllers.js';
 import { checkEviction } from './eviction.js';
-import { checkFeatureGates } from './feature-gates.js';
-import { checkGpuDriver } from './gpu.js';
 import { checkInstanceStore } from './instance-store.js';
+import { getKindChecks } from './kinds.js';
 import { checkKubeletConflicts } from './kubelet-conflicts.js';
 import { checkLatestTags } from './latest-tag.js';
 import { checkNoEffect } from './no-effect.js';
@@ -19,20 +17,17 @@ import { checkPoolSizes } from './pool-size.js';
  * stop reading or deleting a cluster, so that its manifests can be mended one at a time.
  */
 export function* checkViability(manifests: Manifests): Generator<Finding> {
-  const { cluster, groups } = manifests;
+  const { cluster } = manifests;
+  const resolved = resolveManifests(manifests);
   yield* checkPoolSizes(manifests);
-  if (cluster.spec.eks) return;
-  yield* checkFeatureGates(manifests);
-  yield* checkControllers(cluster);
-  yield* checkAddresses(manifests);
   yield* checkNoEffect(manifests);
   yield* checkLatestTags(manifests);
-  for (const group of groups.filter((each) => !isBastion(each))) {
-    yield* checkContainerdConfig(cluster, group);
+  for (const group of resolved.groups.filter(isNodeGroup)) {
+    yield* checkContainerdConfig(cluster, group.manifest);
     yield* checkEviction(cluster, group);
     yield* checkAllocatableStorage(cluster, group);
     yield* checkKubeletConflicts(cluster, group);
-    yield* checkGpuDriver(cluster, group);
-    yield* checkInstanceStore(cluster, group);
+    yield* checkInstanceStore(cluster, group.manifest);
   }
+  yield* getKindChecks(resolved.cluster.kind).checkViability(manifests);
 }

@@ -1,4 +1,4 @@
-import { checkManifests } from '../checks/manifests.js';
+import { checkManifests, withRefusals } from '../checks/manifests.js';
 import { KwarmError } from '../errors.js';
 import type { Finding, Problem } from '../finding.js';
 import { type AnyManifest, byName, CLUSTER_LABEL, isCluster, isGroup, isSshCredential } from '../manifest.js';
@@ -89,8 +89,9 @@ export function assembleManifests(draft: Draft, checks: ManifestsCheck[] = []): 
       findings.push(duplicateError(manifest));
     }
   }
-  const across = [checkManifests, ...checks].flatMap((check) => [...check({ cluster, groups, sshCredential })]);
-  return { cluster, groups, sshCredential, notices: throwOnErrors([...findings, ...across], draft.problems) };
+  const manifests = { cluster, groups, sshCredential };
+  const across = [checkManifests, ...checks].flatMap((check) => [...check(manifests)]);
+  return { ...manifests, notices: throwOnErrors(withRefusals(manifests, [...findings, ...across]), draft.problems) };
 }
 
 export function isDraftValid({ findings, problems }: Draft): boolean {

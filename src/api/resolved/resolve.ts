@@ -1,4 +1,4 @@
-import type { Manifests } from '../manifest.js';
+import type { Cluster, Manifests } from '../manifest.js';
 import type { ResolvedCluster } from './cluster.js';
 import { type EksCluster, type EksDescription, resolveEksCluster } from './eks/cluster.js';
 import { resolveEksGroup } from './eks/group.js';
@@ -21,10 +21,12 @@ export function sourceManifests({ cluster, groups }: ResolvedManifests): Manifes
   return { cluster: cluster.manifest, groups: groups.map(({ manifest }) => manifest) };
 }
 
-/**
- * Decides the kind of control plane. It never throws, so checks may use it on manifests that have errors. `described`
- * is what AWS says of an EKS cluster.
- */
+/** The `kind` that `resolveManifests` would give. */
+export function getClusterKind({ spec }: Cluster): AnyCluster['kind'] {
+  return spec.eks ? 'eks' : 'kubeadm';
+}
+
+/** It never throws, so checks may use it on manifests that have errors. `described` is what AWS says of an EKS cluster. */
 export function resolveManifests(manifests: Manifests, described?: EksDescription): ResolvedManifests<AnyCluster> {
   const { eks } = manifests.cluster.spec;
   if (eks) {

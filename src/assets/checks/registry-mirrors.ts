@@ -1,12 +1,13 @@
 import { type Finding, fieldNotice } from '../../api/finding.js';
 import type { Manifests } from '../../api/manifest.js';
+import type { ResolvedCluster } from '../../api/resolved/cluster.js';
 import { isRegistryHost } from '../../api/values/image-reference.js';
 import { ecrMirrorRoot } from '../registry/ecr-names.js';
 
 const DOCKER_HUB_HOSTS = ['registry-1.docker.io', 'registry.hub.docker.com', 'hub.docker.com'];
 
 /** Warns of mirrors that containerd would silently skip, falling back to the registry itself. */
-export function* checkRegistryMirrors({ cluster, groups }: Manifests): Generator<Finding> {
+export function* checkRegistryMirrors({ cluster, groups }: Manifests, iam: ResolvedCluster['iam']): Generator<Finding> {
   const manifests = [cluster, ...groups];
   const addresses = manifests.flatMap(({ spec }) => Object.values(spec.containerd?.registryMirrors ?? {}).flat());
   for (const manifest of manifests) {
@@ -31,7 +32,7 @@ export function* checkRegistryMirrors({ cluster, groups }: Manifests): Generator
         );
       }
       for (const [index, mirror] of mirrors.entries()) {
-        if (ecrMirrorRoot(mirror)?.includes('/') !== false || cluster.spec.iam?.allowContainerRegistry) continue;
+        if (ecrMirrorRoot(mirror)?.includes('/') !== false || iam.allowContainerRegistry) continue;
         const message =
           'is a whole registry, where nodes may read only the repositories that the manifests name; add its prefix, as in /v2/docker-hub, or set iam.allowContainerRegistry';
         yield fieldNotice(manifest, [...path, index], message);

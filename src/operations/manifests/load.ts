@@ -1,5 +1,4 @@
-import { checkControlPlane } from '../../api/checks/control-plane.js';
-import { checkEtcdGroups } from '../../api/checks/etcd.js';
+import { checkCompleteness } from '../../api/checks/manifests.js';
 import { checkViability } from '../../api/checks/viability.js';
 import type { ClusterRecord } from '../../api/formats/cluster-record.js';
 import { isCluster, isGroup, type Manifests } from '../../api/manifest.js';
@@ -36,7 +35,7 @@ export function validateForPlan(draft: Draft): LoadedManifests {
 /** Checks manifests that were already applied, which may predate the rules of `checkViability`. */
 export function validateAsApplied(draft: Draft, more: ManifestsCheck[] = []): LoadedManifests {
   // A group with an error of its own may be missing from the count.
-  return validateDraft(draft, isDraftValid(draft) ? [checkControlPlane, checkEtcdGroups, ...more] : more);
+  return validateDraft(draft, isDraftValid(draft) ? [checkCompleteness, ...more] : more);
 }
 
 /** For manifests that come from no file. Errors give their lines as `kwarm get -o yaml` prints them. */

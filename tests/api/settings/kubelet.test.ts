@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkKubelet } from '../../../src/api/checks/kubelet.js';
-import { checkKubenet } from '../../../src/api/checks/kubenet.js';
+import { checkKubenet } from '../../../src/api/checks/kubeadm/kubenet.js';
 import type { Cluster, InstanceGroup } from '../../../src/api/manifest.js';
 import { resolveKubeletSettings } from '../../../src/api/settings/kubelet.js';
 

@@ -20,8 +20,10 @@ export function resolveEksGroup(cluster: EksCluster, group: InstanceGroup): Reso
     subnets,
     // Each subnet counts as a zone, so that a preview agrees with an update.
     suspendProcesses: listSuspendedProcesses(group, subnets.length),
+    // The autoscaler is the user's own, so kwarm cannot tell that there is none.
+    autoscaling: shared.autoscaling && { ...shared.autoscaling, hasNodeTemplate: true },
     warmPool: shared.warmPool && { ...shared.warmPool, refresh: 'Manual' },
-    image: image ?? defaultImage(cluster.kubernetesVersion, shared.machineType, offersGpus),
+    image: image ?? defaultImage(cluster.kubernetesVersion, shared),
     hasPublicAddress: associatePublicIp,
     nodeLabels: { ...(offersGpus && ACCELERATOR), ...nodeLabels, [GROUP_LABEL]: shared.name },
     taints: taints.map(parseTaint),
@@ -30,8 +32,14 @@ export function resolveEksGroup(cluster: EksCluster, group: InstanceGroup): Reso
   };
 }
 
-function defaultImage(version: string, machineType: string, hasGpus: boolean): string {
+function defaultImage(version: string, { machineType, machineTypes }: Pick<ResolvedGroup, 'machineType' | 'machineTypes'>): string {
   const architecture = architectureByName(machineType) === 'arm64' ? 'arm64' : 'x86_64';
-  const variant = hasGpus ? 'nvidia' : 'standard';
-  return `ssm:/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${architecture}/${variant}/recommended/image_id`;
+  const family = `amazon-linux-2023/${architecture}/${chooseImageVariant(machineTypes)}`;
+  return `ssm:/aws/service/eks/optimized-ami/${version}/${family}/recommended/image_id`;
+}
+
+/** Each variant has the drivers of one kind of accelerator. */
+function chooseImageVariant(machineTypes: string[]): string {
+  if (machineTypes.some(hasNvidiaGpu)) return 'nvidia';
+  return machineTypes.some((type) => /^(inf|trn)\d/.test(type)) ? 'neuron' : 'standard';
 }

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { checkIssuerChange } from '../../../api/checks/issuer.js';
+import { checkIssuerChange } from '../../../api/checks/kubeadm/issuer.js';
 import { fieldError } from '../../../api/finding.js';
 import type { Authorities } from '../../../api/formats/authorities.js';
 import type { Cluster, Manifests } from '../../../api/manifest.js';

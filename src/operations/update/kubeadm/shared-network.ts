@@ -1,4 +1,4 @@
-import { checkClusterRangeOverlap } from '../../../api/checks/cluster-ranges.js';
+import { checkClusterRangeOverlap } from '../../../api/checks/kubeadm/cluster-ranges.js';
 import { fieldError, type Finding, fieldNotice } from '../../../api/finding.js';
 import type { Cluster } from '../../../api/manifest.js';
 import { cloudControllerTag } from '../../../api/names.js';

@@ -1,5 +1,5 @@
 import { checkAllocatable } from '../../../api/checks/allocatable.js';
-import { checkImageName } from '../../../api/checks/machine-image.js';
+import { getKindChecks } from '../../../api/checks/kinds.js';
 import { fieldError, type Finding, fieldNotice } from '../../../api/finding.js';
 import type { MachineImages } from '../../../api/formats/pins.js';
 import type { Architecture } from '../../../api/names.js';
@@ -96,7 +96,7 @@ export function* checkMachines({ cluster, groups }: ResolvedManifests, machines:
       if (type) yield* checkOptions(group, name, type);
     }
     yield* checkZones(group, machines);
-    yield* checkAllocatable(cluster.manifest, group.manifest, machines.types);
+    yield* checkAllocatable(cluster.manifest, group, machines.types);
   }
 }
 
@@ -121,8 +121,8 @@ function* checkImage(
   { name = '', rootSize }: MachineImage,
 ): Generator<Finding> {
   // Skip this if validating the manifest has already reported on the image's name.
-  if ([...checkImageName(cluster.manifest, group.manifest, group.image)].length === 0)
-    yield* checkImageName(cluster.manifest, group.manifest, name);
+  const checks = getKindChecks(cluster.kind);
+  if ([...checks.checkImageName(group, group.image)].length === 0) yield* checks.checkImageName(group, name);
   if (rootSize === undefined)
     yield fieldError(group.manifest, 'image', 'has no EBS root volume, so it cannot be stopped; choose another');
   else if (group.rootVolume.size < rootSize)

@@ -1,6 +1,6 @@
-import { fieldError, type Finding } from '../finding.js';
-import type { Manifests } from '../manifest.js';
-import { listSubnets, resolveNetworkPlugin } from '../settings/cluster.js';
+import { fieldError, type Finding } from '../../finding.js';
+import type { Manifests } from '../../manifest.js';
+import { listSubnets, resolveNetworkPlugin } from '../../settings/cluster.js';
 
 /** kubenet needs routes in the table of every subnet that holds nodes, and kwarm changes only tables of its own. */
 export function* checkKubenet({ cluster, groups }: Manifests): Generator<Finding> {

@@ -1,9 +1,9 @@
-import { fieldError, type Finding } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { getKubernetesVersion } from '../settings/cluster.js';
-import { resolveNodePorts, restrictsAnonymousAuth } from '../settings/components.js';
-import { listAcceptedIssuers } from '../settings/issuer.js';
-import { parseQuantity } from '../values/quantity.js';
+import { fieldError, type Finding } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { getKubernetesVersion } from '../../settings/cluster.js';
+import { resolveNodePorts, restrictsAnonymousAuth } from '../../settings/components.js';
+import { listAcceptedIssuers } from '../../settings/issuer.js';
+import { parseQuantity } from '../../values/quantity.js';
 
 export function* checkApiServer(cluster: Cluster): Generator<Finding> {
   for (const [field, message] of [

@@ -1,13 +1,13 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster } from '../manifest.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
 import {
   resolveNetworkPlugin,
   getClusterRegion,
   getZoneRegion,
   type Subnet,
   usesKubeProxy,
-} from '../settings/cluster.js';
-import { isIpv6Range, parseRange } from '../values/cidr.js';
+} from '../../settings/cluster.js';
+import { isIpv6Range, parseRange } from '../../values/cidr.js';
 import { checkEgressProxy } from './egress-proxy.js';
 import { checkRoutes } from './routes.js';
 import { checkVpcRanges } from './vpc-ranges.js';

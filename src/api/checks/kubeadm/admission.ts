@@ -1,8 +1,8 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { suggest } from '../reading/suggest.js';
-import { getKubernetesVersion, parseMinorVersion } from '../settings/cluster.js';
-import { ADMISSION_LISTS } from '../settings/components.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { suggest } from '../../reading/suggest.js';
+import { getKubernetesVersion, parseMinorVersion } from '../../settings/cluster.js';
+import { ADMISSION_LISTS } from '../../settings/components.js';
 
 /** The admission plugins of Kubernetes 1.32. */
 const PLUGINS = `AlwaysAdmit AlwaysDeny AlwaysPullImages CertificateApproval CertificateSigning

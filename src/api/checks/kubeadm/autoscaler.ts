@@ -1,5 +1,5 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster } from '../manifest.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
 import {
   type AutoscalerSpec,
   findNamedExpander,
@@ -7,7 +7,7 @@ import {
   toFlagName,
   tryParseGroupPattern,
   usesPriorityExpander,
-} from '../settings/autoscaler.js';
+} from '../../settings/autoscaler.js';
 
 const KEY = /^[a-z][a-z0-9-]*(_\d+)?$/;
 const EXPANDERS = ['random', 'least-waste', 'least-nodes', 'most-pods', 'priority', 'grpc'];

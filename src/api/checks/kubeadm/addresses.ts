@@ -1,10 +1,10 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, InstanceGroup, Manifests } from '../manifest.js';
-import { resolveClusterRanges, nodeMaskSize } from '../settings/cluster-ranges.js';
-import { listSubnets, isPublic, resolveNetworkPlugin } from '../settings/cluster.js';
-import { isBastion, resolveGroupSize, listGroupSubnets } from '../settings/group.js';
-import { countWarmInstances, resolveWarmPool } from '../settings/warm-pool.js';
-import { parseRange } from '../values/cidr.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster, InstanceGroup, Manifests } from '../../manifest.js';
+import { resolveClusterRanges, nodeMaskSize } from '../../settings/cluster-ranges.js';
+import { listSubnets, isPublic, resolveNetworkPlugin } from '../../settings/cluster.js';
+import { isBastion, resolveGroupSize, listGroupSubnets } from '../../settings/group.js';
+import { countWarmInstances, resolveWarmPool } from '../../settings/warm-pool.js';
+import { parseRange } from '../../values/cidr.js';
 
 /** AWS keeps the first four addresses of a subnet, and the last. */
 const RESERVED_ADDRESSES = 5;

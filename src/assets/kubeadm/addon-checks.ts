@@ -1,7 +1,6 @@
 import satisfies from 'semver/functions/satisfies.js';
-import { checkAutoscaler } from '../../api/checks/autoscaler.js';
-import { checkCilium } from '../../api/checks/cilium.js';
-import { checkNodeTemplate } from '../../api/checks/node-template.js';
+import { checkAutoscaler } from '../../api/checks/kubeadm/autoscaler.js';
+import { checkCilium } from '../../api/checks/kubeadm/cilium.js';
 import { errorMessage } from '../../api/errors.js';
 import { fieldError, type Finding, fieldNotice, type Path } from '../../api/finding.js';
 import type { Cluster, Manifest, Manifests } from '../../api/manifest.js';
@@ -25,12 +24,11 @@ const OLDEST_EBS_DRIVER = '1.45';
 
 /** The checks of add-ons and the user's charts that the schema cannot express. */
 export function* checkAddons(manifests: Manifests, addons: Addons): Generator<Finding> {
-  const { cluster, groups } = manifests;
+  const { cluster } = manifests;
   yield* checkCilium(cluster);
   yield* checkCloudConfig(cluster);
   yield* checkImages(manifests);
   yield* checkAutoscaler(cluster);
-  for (const group of groups) yield* checkNodeTemplate(cluster, group);
   yield* checkCharts(manifests, addons);
 }
 

@@ -1,6 +1,6 @@
-import { fieldError, type Finding } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { resolveNetworkPlugin, usesCloudController } from '../settings/cluster.js';
+import { fieldError, type Finding } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { resolveNetworkPlugin, usesCloudController } from '../../settings/cluster.js';
 
 /**
  * Rejects a `controllers` list that disables a controller which nodes need to become ready. Each controller has two

@@ -1,6 +1,6 @@
-import { fieldError, type Finding } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { parseProxyHost, proxyExcludes } from '../settings/egress-proxy.js';
+import { fieldError, type Finding } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { parseProxyHost, proxyExcludes } from '../../settings/egress-proxy.js';
 
 const HOST = 'egressProxy.httpProxy.host';
 const EXCLUSION = /^(\*|[\w.:[\]-]+(\/\d{1,3})?)$/;

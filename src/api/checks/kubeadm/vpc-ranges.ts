@@ -1,7 +1,7 @@
-import { fieldError, type Finding } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { listVpcRanges } from '../settings/cluster.js';
-import { parseAwsRange, contains, overlap, parseRange, type Range, subrange } from '../values/cidr.js';
+import { fieldError, type Finding } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { listVpcRanges } from '../../settings/cluster.js';
+import { parseAwsRange, contains, overlap, parseRange, type Range, subrange } from '../../values/cidr.js';
 
 const AWS_RANGE = 'an IPv4 range from /16 to /28 with no host bits set';
 const PRIVATE_BLOCKS = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];

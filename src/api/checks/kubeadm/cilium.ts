@@ -1,7 +1,7 @@
-import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { type Cilium, resolveCilium, ciliumReplacesKubeProxy, isFeatureEnabled } from '../settings/addons.js';
-import { usesKubeProxy } from '../settings/cluster.js';
+import { fieldError, type Finding, fieldNotice, type Path } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { type Cilium, resolveCilium, ciliumReplacesKubeProxy, isFeatureEnabled } from '../../settings/addons.js';
+import { usesKubeProxy } from '../../settings/cluster.js';
 
 const ciliumPath = (field: keyof Cilium): Path => ['networking', 'cilium', field];
 

@@ -1,8 +1,8 @@
-import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { resolveClusterRanges } from '../settings/cluster-ranges.js';
-import { listSubnets, isPublic, findPublicSubnet, type Subnet, listVpcRanges } from '../settings/cluster.js';
-import { contains, parseRange } from '../values/cidr.js';
+import { fieldError, type Finding, fieldNotice, type Path } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { resolveClusterRanges } from '../../settings/cluster-ranges.js';
+import { listSubnets, isPublic, findPublicSubnet, type Subnet, listVpcRanges } from '../../settings/cluster.js';
+import { contains, parseRange } from '../../values/cidr.js';
 
 // Each additional route uses one of its route table's 50 tags, as do `cloudLabels` and five tags of kwarm's.
 const FREE_TAGS = 45;

@@ -1,6 +1,6 @@
-import { fieldError, type Finding, fieldNotice, type Path } from '../finding.js';
-import type { Cluster, Manifests } from '../manifest.js';
-import { formatSuggestion } from '../reading/suggest.js';
+import { fieldError, type Finding, fieldNotice, type Path } from '../../finding.js';
+import type { Cluster, Manifests } from '../../manifest.js';
+import { formatSuggestion } from '../../reading/suggest.js';
 import {
   ETCD_VARIABLES,
   type EtcdCluster,
@@ -9,10 +9,10 @@ import {
   resolveEtcdVolume,
   isMetricsUrl,
   resolveSnapshotSchedule,
-} from '../settings/etcd.js';
-import { listEtcdMembers } from '../settings/group.js';
-import { GIB } from '../values/units.js';
-import { getMaxIops } from './volumes.js';
+} from '../../settings/etcd.js';
+import { listEtcdMembers } from '../../settings/group.js';
+import { GIB } from '../../values/units.js';
+import { getMaxIops } from '../volumes.js';
 
 const MIN_SNAPSHOT_SECONDS = 10;
 

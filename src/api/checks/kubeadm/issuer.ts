@@ -1,7 +1,7 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Manifests } from '../manifest.js';
-import { listEtcdMembers } from '../settings/group.js';
-import { listAcceptedIssuers, type IssuerFacts, getIssuerPublication } from '../settings/issuer.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Manifests } from '../../manifest.js';
+import { listEtcdMembers } from '../../settings/group.js';
+import { listAcceptedIssuers, type IssuerFacts, getIssuerPublication } from '../../settings/issuer.js';
 
 const STORE = 'serviceAccountIssuerDiscovery.discoveryStore';
 const FORMER = 'kubeAPIServer.additionalServiceAccountIssuers';

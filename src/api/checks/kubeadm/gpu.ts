@@ -1,11 +1,22 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, InstanceGroup } from '../manifest.js';
-import { hasNvidiaGpu, resolveNvidiaGpu } from '../settings/gpu.js';
-import { machineTypePath, listMachineTypes } from '../settings/group.js';
-import { defaultDriver, needsGridDriver, unmetDriverNeed } from '../settings/nvidia-driver.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster, InstanceGroup } from '../../manifest.js';
+import { hasNvidiaGpu, resolveNvidiaGpu } from '../../settings/gpu.js';
+import { machineTypePath, listMachineTypes } from '../../settings/group.js';
+import { defaultDriver, needsGridDriver, unmetDriverNeed } from '../../settings/nvidia-driver.js';
 
 /** Canonical's stock images, by SSM parameter or by name. Like the default image, they have no NVIDIA driver. */
 const STOCK_UBUNTU = /^ssm:\/aws\/service\/canonical\/|(^|\/)ubuntu\/images\//;
+
+export function* checkGpuTypes(cluster: Cluster, group: InstanceGroup): Generator<Finding> {
+  const others = listMachineTypes(group).filter((type) => !hasNvidiaGpu(type));
+  if (!resolveNvidiaGpu(cluster, group)) {
+    if (!group.spec.containerd?.nvidiaGPU?.enabled) return;
+    yield fieldNotice(group, 'containerd.nvidiaGPU', `is ignored: there is no NVIDIA GPU in ${others.join(' or ')}`);
+  } else if (others.length > 0) {
+    const message = `mixes types with NVIDIA GPUs and ${others.join(', ')}; use two groups, or turn nvidiaGPU off here`;
+    yield fieldError(group, 'mixedInstancesPolicy.instances', message);
+  }
+}
 
 /** Whether the group's GPUs would get a driver that serves them. */
 export function* checkGpuDriver(cluster: Cluster, group: InstanceGroup): Generator<Finding> {

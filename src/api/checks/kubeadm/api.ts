@@ -1,8 +1,8 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, Manifests } from '../manifest.js';
-import { API_ACCESS_ADVICE, isApiClosed } from '../settings/api-access.js';
-import { listSubnets, hasPublicApi, isPublic, findPublicSubnet } from '../settings/cluster.js';
-import { isControlPlane, listGroupSubnets } from '../settings/group.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster, Manifests } from '../../manifest.js';
+import { API_ACCESS_ADVICE, isApiClosed } from '../../settings/api-access.js';
+import { listSubnets, hasPublicApi, isPublic, findPublicSubnet } from '../../settings/cluster.js';
+import { isControlPlane, listGroupSubnets } from '../../settings/group.js';
 
 export function* checkApi({ cluster, groups }: Manifests): Generator<Finding> {
   const { api, kubernetesApiAccess } = cluster.spec;

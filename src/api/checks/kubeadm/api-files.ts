@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { type Document, LineCounter } from 'yaml';
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, Manifests } from '../manifest.js';
-import { describeSyntaxError, composeDocuments, YamlLimitError } from '../reading/yaml-syntax.js';
-import { API_FILES } from '../settings/components.js';
-import { isControlPlane } from '../settings/group.js';
-import { type FileAsset, resolveFileAssets, runsScripts, decodeFileAsset } from '../settings/machine.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster, Manifests } from '../../manifest.js';
+import { describeSyntaxError, composeDocuments, YamlLimitError } from '../../reading/yaml-syntax.js';
+import { API_FILES } from '../../settings/components.js';
+import { isControlPlane } from '../../settings/group.js';
+import { type FileAsset, resolveFileAssets, runsScripts, decodeFileAsset } from '../../settings/machine.js';
 
 /** The operating system's CA certificates. */
 const SYSTEM_FILE = /^\/(etc\/(ssl|pki)|usr\/share\/ca-certificates)\//;

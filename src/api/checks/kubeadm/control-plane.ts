@@ -1,12 +1,10 @@
-import { fieldError, type Finding } from '../finding.js';
-import { ETCD_DEVICE } from '../formats/etcd-store.js';
-import type { InstanceGroup, Manifests } from '../manifest.js';
-import { isControlPlane } from '../settings/group.js';
-import { normalizeDeviceName } from '../settings/volumes.js';
+import { fieldError, type Finding } from '../../finding.js';
+import { ETCD_DEVICE } from '../../formats/etcd-store.js';
+import type { InstanceGroup, Manifests } from '../../manifest.js';
+import { isControlPlane } from '../../settings/group.js';
+import { normalizeDeviceName } from '../../settings/volumes.js';
 
-/** For a plan only: the state store may hold a cluster whose groups are still being added. */
 export function* checkControlPlane({ cluster, groups }: Manifests): Generator<Finding> {
-  if (cluster.spec.eks) return;
   for (const group of groups.filter(isControlPlane)) yield* checkEtcdSlot(group);
   const count = groups.filter(isControlPlane).length;
   if (count === 1 || count === 3) return;

@@ -1,12 +1,12 @@
-import { fieldError, type Finding, fieldNotice } from '../finding.js';
-import type { Cluster, InstanceGroup } from '../manifest.js';
-import { PLACEHOLDER_PRIORITY } from '../names.js';
-import { mayAutoscale, usesAutoscaler } from '../settings/addons.js';
-import { listUserFlags } from '../settings/autoscaler.js';
-import { isWorker, resolveGroupSize } from '../settings/group.js';
-import { resolveFileAssets } from '../settings/machine.js';
-import { findStaticPods } from '../settings/static-pods.js';
-import { poolSettingSource, resolveWarmPool } from '../settings/warm-pool.js';
+import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import type { Cluster, InstanceGroup } from '../../manifest.js';
+import { PLACEHOLDER_PRIORITY } from '../../names.js';
+import { mayAutoscale, usesAutoscaler } from '../../settings/addons.js';
+import { listUserFlags } from '../../settings/autoscaler.js';
+import { isWorker, resolveGroupSize } from '../../settings/group.js';
+import { resolveFileAssets } from '../../settings/machine.js';
+import { findStaticPods } from '../../settings/static-pods.js';
+import { poolSettingSource, resolveWarmPool } from '../../settings/warm-pool.js';
 
 const FIELD = 'warmPool.spareNodes';
 const CUTOFF_FLAG = 'expendable-pods-priority-cutoff';

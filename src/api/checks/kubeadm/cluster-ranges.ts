@@ -1,7 +1,7 @@
-import { fieldError, type Finding, type Path } from '../finding.js';
-import type { Cluster } from '../manifest.js';
-import { resolveClusterRanges, MIN_SERVICE_BITS, rangeField } from '../settings/cluster-ranges.js';
-import { isIpv6Range, overlap, parseRange } from '../values/cidr.js';
+import { fieldError, type Finding, type Path } from '../../finding.js';
+import type { Cluster } from '../../manifest.js';
+import { resolveClusterRanges, MIN_SERVICE_BITS, rangeField } from '../../settings/cluster-ranges.js';
+import { isIpv6Range, overlap, parseRange } from '../../values/cidr.js';
 
 // Each node gets a /24, and the controller manager allocates at most 65,536 of them.
 const BITS = { nonMasqueradeCIDR: [7, 21], podCIDR: [8, 22], serviceClusterIPRange: [MIN_SERVICE_BITS, 27] } as const;

@@ -1,10 +1,10 @@
-import { fieldError, type Finding } from '../finding.js';
-import type { Cluster, Manifests } from '../manifest.js';
-import { resolveClusterRanges } from '../settings/cluster-ranges.js';
-import { SERVERS } from '../settings/components.js';
-import { parseRange } from '../values/cidr.js';
-import { parseSeconds } from '../values/duration.js';
-import { parseQuantity } from '../values/quantity.js';
+import { fieldError, type Finding } from '../../finding.js';
+import type { Cluster, Manifests } from '../../manifest.js';
+import { resolveClusterRanges } from '../../settings/cluster-ranges.js';
+import { SERVERS } from '../../settings/components.js';
+import { parseRange } from '../../values/cidr.js';
+import { parseSeconds } from '../../values/duration.js';
+import { parseQuantity } from '../../values/quantity.js';
 import { checkAdmission } from './admission.js';
 import { checkApiFiles } from './api-files.js';
 import { checkApiServer } from './api-server.js';
