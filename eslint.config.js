@@ -38,6 +38,7 @@ const choosers = [
   'src/aws/resources.ts',
   'src/operations/update/planners.ts',
   'src/operations/access/api-access.ts',
+  'src/operations/delete/delete.ts',
 ];
 
 const noDerivedRegion = {

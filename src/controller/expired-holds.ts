@@ -1,6 +1,7 @@
 import type { Clock } from '../clients/clock.js';
 import type { Kube } from '../kube/client.js';
-import { findHoldExpiry, releaseNodes } from '../kube/scale-down.js';
+import { NODES } from '../kube/objects.js';
+import { findHoldExpiry, releaseHolds } from '../kube/scale-down.js';
 import type { NodeLoop } from './node-loop.js';
 
 /** Lets the autoscaler remove the Nodes that a killed roll or update was holding. */
@@ -11,7 +12,7 @@ export function createExpiredHoldLoop({ kube, clock }: { kube: Kube; clock: Cloc
     async sync(signal, states) {
       const now = clock.date().getTime();
       if ([...states.values()].some((expiry) => Number(expiry) <= now))
-        await releaseNodes({ kube, clock, signal }, 'expired');
+        await releaseHolds({ kube, clock, signal }, await kube.list(NODES, signal), 'expired');
     },
   };
 }

@@ -15,6 +15,7 @@ import { systemClock as clock } from '../clients/clock.js';
 import { journal as log } from '../clients/journal.js';
 import { kubeClient } from '../kube/client.js';
 import { createApiDrainer } from '../kube/drainer.js';
+import { SOLE_TENANCY } from '../kube/tenancy.js';
 import { readKubeconfigAccess } from '../kube/local-access.js';
 import { keepAddonsApplied } from './addons/keep-applied.js';
 import { createClusterDnsLoop } from './cluster-dns.js';
@@ -115,7 +116,7 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
       keepAddonsApplied({ config, log, signal: leaderSignal }),
       runNodeLoops(loops, kube, log, leaderSignal),
       handleTerminations(leaderSignal),
-      serveDrainRequests({ configBase, drainer: createApiDrainer(kube, clock), clock, log }, leaderSignal),
+      serveDrainRequests({ configBase, drainer: createApiDrainer(kube, clock, SOLE_TENANCY), clock, log }, leaderSignal),
     ]);
   };
 

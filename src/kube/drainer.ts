@@ -4,14 +4,15 @@ import type { Clock } from '../clients/clock.js';
 import { forEachSettled } from '../clients/concurrency.js';
 import { poll } from '../clients/poll.js';
 import type { Kube } from './client.js';
-import { isDnsPod, syncDnsBudget } from './cluster-dns.js';
 import { describeNodes, whyRemainingNodesUnhealthy } from './remaining-nodes.js';
 import { drain, DrainBlocked } from './drain.js';
 import { cancelRollMaintenance, cordon } from './maintenance.js';
 import { NODES, type Pod } from './objects.js';
 import { findNodeNames, indexByInstance } from './provider-id.js';
-import { holdNodes, releaseNodes } from './scale-down.js';
+import { holdNodes, releaseHolds } from './scale-down.js';
+import { whyUnschedulable } from './schedulable.js';
 import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from './settling.js';
+import type { Tenancy } from './tenancy.js';
 
 /**
  * What an update needs of Kubernetes to take nodes away. It names them by instance id. The CLI does it itself, or
@@ -31,7 +32,7 @@ export interface Drainer {
 
 const POLL_MS = 3000;
 
-export function createApiDrainer(kube: Kube, clock: Clock): Drainer {
+export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Drainer {
   async function holdAndList(ids: string[], signal: AbortSignal): Promise<NodeState[]> {
     const leases = await kube.list(NODE_LEASES, signal);
     const nodes = await kube.list(NODES, signal);
@@ -47,20 +48,33 @@ export function createApiDrainer(kube: Kube, clock: Clock): Drainer {
     }));
   }
 
+  /** A user or AWS may remove some of the remaining nodes at any time, so removals count only once none is left. */
+  async function whyNoReplacementCapacity(cover: string[], nodes: NodeState[], signal: AbortSignal) {
+    if (cover.length === 0 || nodes.some(({ id, isClosed }) => cover.includes(id) && !isClosed))
+      return whyRemainingNodesUnhealthy(cover, nodes);
+    const foreign = await tenancy.selectForeignNodes(await kube.list(NODES, signal));
+    return foreign.every(whyUnschedulable) ? 'the nodes that were to take them are gone or cordoned' : undefined;
+  }
+
   return {
     listNodes: (signal) => holdAndList([], signal),
     holdNodes: holdAndList,
-    releaseNodes: (signal) => releaseNodes({ kube, clock, signal }, 'all'),
+
+    async releaseNodes(signal) {
+      const nodes = await kube.list(NODES, signal);
+      // Another kwarm cluster may be holding its own.
+      const foreign = new Set(await tenancy.selectForeignNodes(nodes));
+      await releaseHolds({ kube, clock, signal }, nodes.filter((node) => !foreign.has(node)), 'all');
+    },
 
     async drain({ nodes, leaving, cover, required = [], timeout = Infinity, deleteUnmanaged }, onProgress, signal) {
       const beforeEviction = async (pod: Pod): Promise<void> => {
-        // The controller of 0.1.0 keeps no such budget.
-        if (isDnsPod(pod)) await syncDnsBudget(kube, signal);
+        await tenancy.prepareEviction(kube, pod, signal);
         for await (const { isFirst, isLast } of poll({ clock, signal }, { timeout, interval: POLL_MS })) {
           const states = await holdAndList([...leaving, ...cover], signal);
           const lost = required.find((id) => !states.some((node) => node.id === id && !node.isClosed));
           if (lost) throw new DrainBlocked(`No more pods were evicted, since Node ${lost} is gone or cordoned`);
-          const fault = whyNoReplacementCapacity(cover, states);
+          const fault = await whyNoReplacementCapacity(cover, states, signal);
           if (!fault) return;
           if (isLast) throw new DrainBlocked(`No more pods were evicted, since ${fault}`);
           if (isFirst) onProgress(`Evictions are paused, since ${fault}`);
@@ -89,11 +103,4 @@ export function createApiDrainer(kube: Kube, clock: Clock): Drainer {
       await forEachSettled(names, (name) => limit(() => cancelRollMaintenance({ kube, name, signal })));
     },
   };
-}
-
-/** A user or AWS may remove some of the remaining nodes at any time, so removals count only once none is left. */
-function whyNoReplacementCapacity(cover: string[], nodes: NodeState[]): string | undefined {
-  const isAnyOpen = nodes.some(({ id, isClosed }) => cover.includes(id) && !isClosed);
-  if (cover.length > 0 && !isAnyOpen) return 'the nodes that were to take them are gone or cordoned';
-  return whyRemainingNodesUnhealthy(cover, nodes);
 }

@@ -3,6 +3,7 @@ import type { Kube } from './client.js';
 import { mustLeave } from './drain.js';
 import { listNodePods } from './nodes.js';
 import { type Container, isLive, type Node, type Pod } from './objects.js';
+import { mayRunOn } from './placement.js';
 
 /** Whether the pods of some Nodes fit on others, by their resource requests alone. */
 
@@ -13,11 +14,11 @@ const TOLERANCE = 1e-6;
 
 /**
  * A pod on the `leaving` Nodes for which the `others` have no room, although a new node like `model` would. The others
- * are read in turn, until every pod has a place.
+ * are read in turn, until every pod has a place. `foreign` Nodes come last, and take only the pods that may run there.
  */
 export async function findPodWithoutRoom(
   kube: Kube,
-  { leaving, others, model }: { leaving: Node[]; others: Node[]; model: Node },
+  { leaving, others, foreign = [], model }: { leaving: Node[]; others: Node[]; foreign?: Node[]; model: Node },
   signal: AbortSignal,
 ): Promise<Pod | undefined> {
   const listPods = async ({ metadata: { name } }: Node): Promise<Pod[]> =>
@@ -26,10 +27,11 @@ export async function findPodWithoutRoom(
   let unplaced = (await Promise.all(leaving.map(listPods)))
     .flat()
     .filter((pod) => mustLeave(pod) && reserve(computeRoom(model, builtIn), pod));
-  for (const node of others) {
-    if (unplaced.length === 0) break;
+  for (const node of [...others, ...foreign]) {
+    const isAdmitted = ({ spec }: Pod): boolean => others.includes(node) || mayRunOn(spec, node);
+    if (!unplaced.some(isAdmitted)) continue;
     const room = computeRoom(node, await listPods(node));
-    unplaced = unplaced.filter((pod) => !reserve(room, pod));
+    unplaced = unplaced.filter((pod) => !(isAdmitted(pod) && reserve(room, pod)));
   }
   return unplaced[0];
 }

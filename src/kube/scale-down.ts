@@ -33,10 +33,10 @@ export function holdNodes(context: HoldContext, nodes: Node[]): Promise<void> {
   });
 }
 
-/** Ends kwarm's holds on all Nodes, or only those that have expired. */
-export async function releaseNodes(context: HoldContext, which: 'all' | 'expired'): Promise<void> {
-  const { kube, clock, signal } = context;
-  await patchNodes(context, await kube.list(NODES, signal), (node) => {
+/** Ends kwarm's holds on these Nodes, or only those that have expired. */
+export function releaseHolds(context: HoldContext, nodes: Node[], which: 'all' | 'expired'): Promise<void> {
+  const { clock } = context;
+  return patchNodes(context, nodes, (node) => {
     const expiry = findHoldExpiry(node);
     if (expiry === undefined || (which === 'expired' && expiry > clock.date().getTime())) return undefined;
     const isOurs = node.metadata.annotations?.[DISABLED] === 'true';

@@ -25,6 +25,8 @@ export interface RefreshRequest extends PoolNames {
   /** How long to wait without progress, in milliseconds. */
   timeout: number;
   onProgress: (message: string) => void;
+  /** Awaited whenever the refresh has to wait for the pool. */
+  onWait?: (pool: ObservedPool) => Promise<void>;
 }
 
 export interface RefreshResult {
@@ -122,6 +124,7 @@ export class RefreshDriver {
       case 'wait':
         this.report(`Waiting for the pool of ${this.request.name}: ${step.reason}`);
         if (this.clients.clock.now() - this.renewedAt >= RENEW_MS) await this.save(pool, refresh);
+        await this.request.onWait?.(pool);
         return this.pause(refresh, signal);
       default:
         // The write fails for a process that has lost the lease, or has missed an update.

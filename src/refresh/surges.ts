@@ -7,7 +7,7 @@ import { readRefreshRecord, writeRefreshRecord } from './record.js';
 
 type Clients = Omit<PoolClients, 'ec2'>;
 
-/** The controller would have taken over long before. A surge that nobody has tended for this long is drift. */
+/** A controller would have taken over long before. A surge that nobody has tended for this long is drift. */
 const ABANDONED_MS = 15 * MINUTE;
 
 export function createPoolSurges(clients: Clients, cluster: string): PoolSurges {

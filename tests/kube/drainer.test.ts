@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { createApiDrainer } from '../../src/kube/drainer.js';
+import { SOLE_TENANCY } from '../../src/kube/tenancy.js';
 import { virtualClock } from '../virtual-clock.js';
 
 const READY = { type: 'Ready', status: 'True' };
 const spec = { nodes: ['old'], leaving: ['old', 'next'], cover: ['new'], timeout: 9000, deleteUnmanaged: false };
 
 /** Two pods on `old`. `onEviction` may change the Nodes. */
-function drainOnto(onEviction, fields = {}) {
+function drainOnto(onEviction, fields = {}, tenancy = SOLE_TENANCY) {
   // Named as on EKS, where the name is not the instance's id.
   const node = (id) => ({
     metadata: { name: `${id}.ec2.internal` },
@@ -37,7 +38,7 @@ function drainOnto(onEviction, fields = {}) {
       onEviction(nodes);
     },
   };
-  const drained = createApiDrainer(kube, virtualClock()).drain(
+  const drained = createApiDrainer(kube, virtualClock(), tenancy).drain(
     { ...spec, ...fields },
     () => {},
     new AbortController().signal,

@@ -12,6 +12,7 @@ import type { Handler } from '../program/flags.js';
 import { toWriterOptions, withLockIfConfirmed, type WriterFlags } from '../writer.js';
 
 type UpdateFlags = PlanFlags & WriterFlags & DrainFlags & { admin?: number; filename?: string[]; prune?: boolean };
+type DeleteFlags = PlanFlags & WriterFlags & DrainFlags & { deleteData?: boolean };
 
 export const updateCluster: Handler<UpdateFlags> = async ([name], flags) => {
   if (flags.prune && !flags.filename)
@@ -35,12 +36,12 @@ export const updateCluster: Handler<UpdateFlags> = async ([name], flags) => {
   printNextSteps(done, plan, flags);
 };
 
-export const deleteCluster: Handler<PlanFlags & WriterFlags & { deleteData?: boolean }> = async ([argument], flags) => {
+export const deleteCluster: Handler<DeleteFlags> = async ([argument], flags) => {
   const options = toWriterOptions(flags, argument);
   const { name } = options;
   if (name === undefined) throw new KwarmError('Name the cluster to delete, with --name.');
   const { changes, isGone } = await withLockIfConfirmed('delete cluster', flags, options, async (locked) => {
-    const plan = await planDeletion({ ...locked, name, deleteData: flags.deleteData });
+    const plan = await planDeletion({ ...locked, ...toDrainOptions(flags), name, deleteData: flags.deleteData });
     if (plan.isGone) printStatus(`Cluster ${name} has been deleted already.`);
     if (plan.changes.length > 0 || flags.output !== 'table') await showPlan(plan, flags);
     else {

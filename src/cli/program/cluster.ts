@@ -10,6 +10,7 @@ import {
   readLagOption,
   unsupportedOption,
   withDrainFlags,
+  withEvictionFlags,
   showSensitiveOption,
   skipChecksOption,
   summaryOption,
@@ -75,9 +76,9 @@ export function addClusterCommands({ program, get, remove }: Verbs): void {
     .addHelpText('after', formatExample('kwarm upgrade cluster --name prod.example.com --yes'))
     .action(lazyAction(async () => (await import('../commands/upgrade.js')).upgradeCluster));
 
-  remove
-    .command('cluster [cluster]')
-    .description('list all that a cluster owns, and remove it with --yes')
+  withEvictionFlags(remove.command('cluster [cluster]'))
+    .addOption(nodeIntervalOption())
+    .description('list all that a cluster owns, and remove it with --yes; only on EKS are the nodes drained first')
     .addOption(yesOption('delete it'))
     .option('--delete-data', "also delete workloads' volumes and etcd's snapshots, even after the cluster has gone")
     .addOption(lockTimeoutOption())

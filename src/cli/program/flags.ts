@@ -75,8 +75,19 @@ export function lockTimeoutOption(): Option {
   return new Option('--lock-timeout <duration>', description).argParser(parseDurationFlag);
 }
 
-/** The flags of a command that takes nodes away. */
+/** The flags of a command that takes nodes away, and waits for others to take their pods. */
 export function withDrainFlags(command: Command): Command {
+  return withEvictionFlags(command)
+    .addOption(validationTimeoutOption())
+    .option(
+      '--fail-on-validate-error [true|false]',
+      'with false, go on although new workers are not ready',
+      parseBooleanFlag,
+    )
+    .addOption(internalOption());
+}
+
+export function withEvictionFlags(command: Command): Command {
   return command
     .option('--cloudonly', 'do not use the Kubernetes API, and so do not drain')
     .option('--delete-unmanaged-pods', 'also evict pods that no controller would make again')
@@ -89,14 +100,7 @@ export function withDrainFlags(command: Command): Command {
       '--post-drain-delay <duration>',
       'the pause between a drain and the termination; default 5s',
       parseDurationFlag,
-    )
-    .addOption(validationTimeoutOption())
-    .option(
-      '--fail-on-validate-error [true|false]',
-      'with false, go on although new workers are not ready',
-      parseBooleanFlag,
-    )
-    .addOption(internalOption());
+    );
 }
 
 export function validationTimeoutOption(): Option {

@@ -1,8 +1,11 @@
+import { getAppliedKind, type ImmutableFields } from '../../api/formats/cluster-record.js';
+import type { ResolvedCluster } from '../../api/resolved/cluster.js';
 import { connect } from '../connect.js';
 import { type ClusterOptions, openCluster } from '../options.js';
 import { createWaitContext } from '../wait-context.js';
-import { findEksApi } from './eks/api.js';
-import { findKubeadmApi } from './kubeadm/api.js';
+import type { ControlPlane } from './control-plane.js';
+import { eksControlPlane } from './eks/control-plane.js';
+import { kubeadmControlPlane } from './kubeadm/control-plane.js';
 import { type AppliedCluster, type KubernetesApi, notAppliedError } from './kubernetes-api.js';
 
 export interface AccessOptions extends ClusterOptions {
@@ -11,7 +14,17 @@ export interface AccessOptions extends ClusterOptions {
 }
 
 /** A cluster that has been applied, and the way to its Kubernetes API. */
-export type ApiAccess = AppliedCluster & KubernetesApi;
+export type ApiAccess = AppliedCluster & KubernetesApi & { controlPlane: ControlPlane };
+
+const CONTROL_PLANES: Record<ResolvedCluster['kind'], ControlPlane> = {
+  kubeadm: kubeadmControlPlane,
+  eks: eksControlPlane,
+};
+
+/** Goes by what was applied, and not by the manifests, which anyone may have edited since. */
+export function getControlPlane(applied: ImmutableFields): ControlPlane {
+  return CONTROL_PLANES[getAppliedKind(applied)];
+}
 
 /** Does not validate the manifests, so that an error in them cannot lock anyone out of the cluster. */
 export async function findApi(options: AccessOptions): Promise<ApiAccess> {
@@ -20,5 +33,6 @@ export async function findApi(options: AccessOptions): Promise<ApiAccess> {
   if (!record.applied) throw notAppliedError(state, 'has not been applied');
   const { cloud } = await connect(state, record, record.applied, createWaitContext(options));
   const cluster = { name: state.name, state, record, cloud };
-  return { ...cluster, ...(await (record.applied.kind === 'eks' ? findEksApi(cloud) : findKubeadmApi(cluster, options.internal))) };
+  const controlPlane = getControlPlane(record.applied);
+  return { ...cluster, ...(await controlPlane.findApi(cluster, options)), controlPlane };
 }

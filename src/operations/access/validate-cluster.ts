@@ -1,5 +1,4 @@
 import { errorMessage } from '../../api/errors.js';
-import { ADDON_STATUS, listAddonProblems, ADDONS_KEY } from '../../api/formats/addon-status.js';
 import type { GroupRole } from '../../api/settings/group.js';
 import { isMapping } from '../../api/values/mapping.js';
 import { isBeingDeleted, readOwnedGroups } from '../../aws/autoscaling/reads.js';
@@ -8,10 +7,7 @@ import { systemClock, type WaitContext } from '../../clients/clock.js';
 import { poll } from '../../clients/poll.js';
 import type { Kube } from '../../kube/client.js';
 import {
-  type ConfigMap,
-  configMapsPath,
   type Lease,
-  objectPath,
   type Node,
   NODES,
   type Pod,
@@ -21,7 +17,6 @@ import { indexByInstance } from '../../kube/provider-id.js';
 import { whyUnschedulable } from '../../kube/schedulable.js';
 import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from '../../kube/settling.js';
 import {
-  checkPodAddresses,
   type ValidationFailure,
   checkGroupSizes,
   type GroupState,
@@ -144,9 +139,9 @@ function listPoolFailures(checks: PoolCheck[]): ValidationFailure[] {
 }
 
 async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Promise<ValidationAttempt> {
-  const [groups, published, objects] = await Promise.all([
+  const { cloud, controlPlane } = api;
+  const [groups, objects] = await Promise.all([
     readGroups(api),
-    api.cloud.configBase.read(ADDONS_KEY),
     readKubernetesObjects(kube, signal).catch(errorMessage),
   ]);
   signal.throwIfAborted();
@@ -156,14 +151,14 @@ async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Pr
   let unsettled: string[] = [];
   if (typeof objects === 'string') failures.push({ kind: 'API', name: api.name, message: objects });
   else {
-    const { leases, nodes, pods, status } = objects;
-    const serving = new Set(groups.flatMap(listServingInstances).map(({ id }) => id));
-    unsettled = listUnsettledInstances(nodes, leases).filter((id) => serving.has(id));
+    const { leases, nodes, pods } = objects;
+    const serving = groups.flatMap(listServingInstances).map(({ id }) => id);
+    unsettled = listUnsettledInstances(nodes, leases).filter((id) => serving.includes(id));
     for (const [id, node] of indexByInstance(nodes)) if (!whyUnschedulable(node)) readyNodes.add(id);
-    failures.push(...checkNodesAndPods(groups, nodes, pods), ...checkPodAddresses(nodes, pods));
-    for (const message of listAddonProblems(status?.data, published?.text)) {
-      failures.push({ kind: 'Addon', name: ADDON_STATUS.name, message });
-    }
+    const judged = controlPlane.getTenancy(cloud).selectJudgedPods(pods, nodes, serving);
+    failures.push(...checkNodesAndPods(groups, nodes, judged));
+    failures.push(...(await controlPlane.checkCluster({ cloud, kube, nodes, pods, serving }, signal)));
+    signal.throwIfAborted();
   }
   const summaries = groups.map((group): Validation['groups'][number] => ({
     name: group.name,
@@ -180,15 +175,14 @@ async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Pr
 async function readKubernetesObjects(
   kube: Kube,
   signal: AbortSignal,
-): Promise<{ leases: Lease[]; nodes: Node[]; pods: Pod[]; status?: ConfigMap }> {
+): Promise<{ leases: Lease[]; nodes: Node[]; pods: Pod[] }> {
   // Read the leases first, so that the Nodes' conditions are at least as recent.
   const leases = await kube.list(NODE_LEASES, signal);
-  const [nodes, pods, status] = await Promise.all([
+  const [nodes, pods] = await Promise.all([
     kube.list(NODES, signal),
     kube.list(PODS, signal),
-    kube.get(objectPath(configMapsPath(ADDON_STATUS.namespace), ADDON_STATUS.name), signal),
   ]);
-  return { leases, nodes, pods, status };
+  return { leases, nodes, pods };
 }
 
 async function readGroups({ cloud, record }: ApiAccess): Promise<GroupState[]> {

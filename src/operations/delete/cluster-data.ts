@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ClusterRecord } from '../../api/formats/cluster-record.js';
+import { type Applied, findOwnControlPlane } from '../../api/formats/cluster-record.js';
 import { ETCD_KEYS } from '../../api/formats/etcd-store.js';
 import type { KeptRecord } from '../../api/formats/kept-record.js';
 import { TAGS } from '../../api/names.js';
@@ -56,10 +56,11 @@ export async function copySnapshotsToKept({ s3, configBase, owner }: Cloud): Pro
 export function buildKeptRecord(
   cluster: string,
   id: string,
-  applied: NonNullable<ClusterRecord['applied']>,
+  applied: Applied,
 ): KeptRecord {
-  const { account, region, configBase, kubernetesVersion, podCIDR, serviceCIDR, dnsDomain } = applied;
-  const settings = { kubernetesVersion, podCIDR, serviceCIDR, dnsDomain };
+  const { account, region, configBase } = applied;
+  const own = findOwnControlPlane(applied);
+  const settings = own && { kubernetesVersion: own.kubernetesVersion, podCIDR: own.podCIDR, serviceCIDR: own.serviceCIDR, dnsDomain: own.dnsDomain };
   return { formatVersion: 1, id, account, region, configBase, cluster, settings };
 }
 

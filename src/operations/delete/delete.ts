@@ -1,5 +1,6 @@
-import type { ClusterRecord } from '../../api/formats/cluster-record.js';
+import { type ClusterRecord, getAppliedKind } from '../../api/formats/cluster-record.js';
 import { AUTHORITIES_KEY, SECRET_KEYS } from '../../api/names.js';
+import type { ResolvedCluster } from '../../api/resolved/cluster.js';
 import { listChanges } from '../../engine/plan.js';
 import type { ClusterState } from '../../state/cluster-state.js';
 import { removeKeptRecord, readKept, writeKeptRecord } from '../../state/kept.js';
@@ -9,20 +10,18 @@ import { waitForEarlierWrites, markUnsettled } from '../applying/read-lag.js';
 import { ownsConfigBase, releaseConfigBase } from '../config-base-owner.js';
 import { connect } from '../connect.js';
 import { getKeptUrl } from '../etcd/kept-source.js';
-import { takeLastSnapshot } from '../etcd/last-snapshot.js';
-import { type ClusterLock, type ClusterOptions, notify, openCluster } from '../options.js';
+import { type ClusterLock, notify, openCluster } from '../options.js';
 import { rejectUntrackedCluster } from '../recovery/refusals.js';
 import type { PlanSummary } from '../update/plan-summary.js';
 import { rejectOlderKwarm } from '../versions/installation.js';
 import { createWaitContext } from '../wait-context.js';
 import { copySnapshotsToKept, buildKeptRecord, publishKept, unpublishKept } from './cluster-data.js';
+import { eksRemover } from './eks/remover.js';
+import { kubeadmRemover } from './kubeadm/remover.js';
+import type { DeletionOptions, Remover } from './remover.js';
 import { planTeardown, type TeardownScope, type Teardown, tearDown } from './teardown.js';
 
-export interface DeletionOptions extends ClusterOptions {
-  name: string;
-  /** Also delete workloads' volumes and snapshots, and etcd's snapshots. */
-  deleteData?: boolean;
-}
+const REMOVERS: Record<ResolvedCluster['kind'], Remover> = { kubeadm: kubeadmRemover, eks: eksRemover };
 
 export interface PendingDeletion extends Deletion {
   cluster: string;
@@ -80,19 +79,21 @@ async function planClusterDeletion(
 
   const { cloud } = await connect(state, record, applied, createWaitContext(options));
   await waitForEarlierWrites(state, options);
-  const scope: TeardownScope = { cloud, holds: (await ownsConfigBase(cloud)) ? 'all' : 'resources', deleteData };
+  const [remover, holdsConfigBase] = [REMOVERS[getAppliedKind(applied)], await ownsConfigBase(cloud)];
+  const scope: TeardownScope = { cloud, remover, holds: holdsConfigBase ? 'all' : 'resources', deleteData };
   const first = await planTeardown(scope, options);
+  const windDown = await remover.planWindDown({ state, applied, cloud, holdsConfigBase }, options);
 
   // The record and its copy are the only way to find what the cluster owns, so they are deleted last.
   const apply = async ({ mirror }: ClusterLock): Promise<void> => {
     options.signal?.throwIfAborted();
-    if (scope.holds === 'all' && !deleteData) await takeLastSnapshot(cloud, 'before-delete', options);
+    await windDown.run();
     await markUnsettled(state, true);
     const { kept } = await tearDown(first, scope, options);
     const keptRecord = buildKeptRecord(state.name, id, applied);
     if (kept.length > 0) await writeKeptRecord(state, keptRecord);
     else await removeKeptRecord(state, id);
-    if (scope.holds === 'all') {
+    if (holdsConfigBase) {
       await copySnapshotsToKept(cloud);
       await (kept.length > 0 ? publishKept(cloud, keptRecord) : unpublishKept(cloud));
       await releaseConfigBase(cloud);
@@ -109,12 +110,13 @@ async function planClusterDeletion(
     );
   };
   const notices = [
-    `kwarm's other objects under ${cloud.configBase.url} are deleted too, and so are the cluster's manifests, revisions, secrets and certificate authorities in ${state.store.location}.`,
+    ...windDown.notices,
+    `kwarm's other objects under ${cloud.configBase.url} are deleted too, and so are the cluster's ${remover.stored} in ${state.store.location}.`,
     ...withCostNotice(state, first.kept),
     ...describeEtcdRestore(scope, first),
     ...earlierClusterNotices,
   ];
-  return { changes: listChanges(first.plan), notices, apply };
+  return { changes: [...listChanges(first.plan), ...windDown.changes], notices, apply };
 }
 
 /**
@@ -125,7 +127,8 @@ async function planKeptDataDeletion(state: ClusterState, options: DeletionOption
   const parts = await Promise.all(
     (await readKept(state)).map(async (kept) => {
       const { cloud } = await connect(state, { id: kept.id, applied: kept }, kept, createWaitContext(options));
-      const scope: TeardownScope = { cloud, holds: 'none', deleteData: options.deleteData ?? false };
+      // Only a cluster with kwarm's own control plane leaves data.
+      const scope: TeardownScope = { cloud, remover: kubeadmRemover, holds: 'none', deleteData: options.deleteData ?? false };
       return { id: kept.id, scope, first: await planTeardown(scope, options) };
     }),
   );

@@ -1,12 +1,8 @@
 import { KwarmError } from '../../api/errors.js';
-import { cloudControllerTag, TAGS } from '../../api/names.js';
 import { autoscalingGroup } from '../../aws/autoscaling/group.js';
 import { lifecycleHook } from '../../aws/autoscaling/lifecycle-hook.js';
 import { warmPool } from '../../aws/autoscaling/warm-pool.js';
 import type { Cloud } from '../../aws/cloud.js';
-import { serviceBalancers } from '../../aws/leftovers/service-balancers.js';
-import { serviceSecurityGroup } from '../../aws/leftovers/service-security-group.js';
-import { listResources } from '../../aws/resources.js';
 import { bucket } from '../../aws/s3/bucket.js';
 import { pollUntil } from '../../clients/poll.js';
 import { makePlan, type Plan, type Removal } from '../../engine/plan.js';
@@ -14,12 +10,14 @@ import { type Resource, readInventory } from '../../engine/resource.js';
 import { applyOrThrow } from '../applying/apply.js';
 import { getReadLagSeconds, readUncached } from '../applying/read-lag.js';
 import type { ClusterOptions } from '../options.js';
-import { listDataKinds, describeKept, hasEtcdSnapshots } from './cluster-data.js';
+import { describeKept, hasEtcdSnapshots } from './cluster-data.js';
+import type { Remover } from './remover.js';
 
 const MAX_PASSES = 5;
 
 export interface TeardownScope {
   cloud: Cloud;
+  remover: Remover;
   /** With `none`, the cluster is gone and only its data is looked for. `resources` leaves `configBase` alone. */
   holds: 'all' | 'resources' | 'none';
   deleteData: boolean;
@@ -33,11 +31,12 @@ export interface Teardown {
 }
 
 export async function planTeardown(
-  { cloud, holds, deleteData }: TeardownScope,
+  scope: TeardownScope,
   options: ClusterOptions,
 ): Promise<Teardown> {
-  const data = listDataKinds(cloud.owner.value, holds === 'all');
-  const others = listTeardownKinds(cloud.owner.value, holds);
+  const { cloud, remover, holds, deleteData } = scope;
+  const data = remover.listData(cloud.owner.value, holds === 'all');
+  const others = listTeardownKinds(scope);
   const inventory = await readUncached(cloud, options, (fresh) => readInventory([...others, ...data], fresh));
   if (deleteData) return { plan: makePlan([], [...others, ...data], inventory), kept: [], keepsSnapshots: false };
   const keepsSnapshots = hasEtcdSnapshots(inventory);
@@ -72,12 +71,10 @@ export async function tearDown(first: Teardown, scope: TeardownScope, options: C
   }
 }
 
-function listTeardownKinds(clusterId: string, holds: TeardownScope['holds']): Resource<Cloud>[] {
+function listTeardownKinds({ cloud, remover, holds }: TeardownScope): Resource<Cloud>[] {
   if (holds === 'none') return [bucket];
-  const tags = { [cloudControllerTag(clusterId)]: 'owned', [TAGS.workloadOf]: clusterId };
   // The kinds that use the bucket are objects under `configBase`. They have no tags, so they belong to its owner.
-  const owned = listResources('kubeadm').filter(({ uses }) => holds === 'all' || !uses?.includes(bucket.kind));
-  return [...owned, ...serviceBalancers(tags), serviceSecurityGroup(tags)];
+  return remover.listResources(cloud.owner.value).filter(({ uses }) => holds === 'all' || !uses?.includes(bucket.kind));
 }
 
 function isGroupResource({ kind }: Resource<Cloud>): boolean {

@@ -1,59 +1,51 @@
-import { KwarmError, errorMessage } from '../../api/errors.js';
-import { ETCD_KEYS } from '../../api/formats/etcd-store.js';
-import { SECOND, systemClock } from '../../clients/clock.js';
+import { errorMessage } from '../../api/errors.js';
+import { withEmptyCache } from '../../aws/cloud.js';
+import { SECOND } from '../../clients/clock.js';
+import type { Kube } from '../../kube/client.js';
 import { NODES, withFieldSelector } from '../../kube/objects.js';
-import { type AccessOptions, findApi } from '../access/api-access.js';
-import { createAdminClient } from '../access/kubernetes-api.js';
+import type { AccessOptions } from '../access/api-access.js';
+import { createAdminClient, type KubernetesApi } from '../access/kubernetes-api.js';
 import type { NodeAccess, RollContext, RollSession } from '../roll/context.js';
 import { getDrainer } from '../roll/retrying-kube.js';
-import { createControllerDrainer } from './controller-drainer.js';
 
 const PROBE_TIMEOUT_MS = 10 * SECOND;
 
 /**
- * Tries the API, and then the controller. It is `none` where there is nothing to drain with or for: under `--cloudonly`,
- * and where the control plane has never run, so that no instance has ever been a Node.
+ * Tries the API, and then whatever else the control plane offers. It is `none` only under `--cloudonly`, and where no
+ * instance can be a Node.
  */
 export async function findNodeAccess(roll: RollContext, options: AccessOptions): Promise<NodeAccess> {
-  const { cloud, state, settings, signal, reportProgress } = roll;
+  const { cloud, controlPlane, state, settings, signal } = roll;
   if (settings.cloudOnly) return { via: 'none' };
-  let apiError: string;
+  const cluster = { name: state.name, state, record: await state.read(), cloud: withEmptyCache(cloud) };
+  let apiError: string | undefined;
   try {
-    const kube = createAdminClient(await findApi(options));
-    await kube.list(
-      withFieldSelector(NODES, 'metadata.name=none'),
-      AbortSignal.any([signal, AbortSignal.timeout(PROBE_TIMEOUT_MS)]),
-    );
-    return { via: 'api', kube };
+    const kube = await probeApi(await controlPlane.findApi(cluster, options), signal);
+    apiError = await controlPlane.whyCannotDrain(kube, cloud, signal);
+    if (apiError === undefined) return { via: 'api', kube };
   } catch (error) {
     signal.throwIfAborted();
     apiError = errorMessage(error);
   }
-
-  const members = (await state.read()).applied?.members ?? [];
-  const proofs = await Promise.all(members.map((member) => cloud.configBase.read(ETCD_KEYS.member(member))));
-  if (!proofs.some(Boolean)) return { via: 'none' };
-
-  reportProgress('The Kubernetes API is unreachable from here, so the controller is asked to drain');
-  const drainer = createControllerDrainer(cloud.configBase, systemClock);
-  try {
-    await drainer.listNodes(signal);
-    return { via: 'controller', drainer };
-  } catch (error) {
-    signal.throwIfAborted();
-    throw new KwarmError(
-      [
-        'This update takes nodes away, and they cannot be drained.',
-        `  From here: ${apiError}`,
-        `  Through the control plane: ${errorMessage(error)}. It may be down, or not rolled since kwarm 0.1.0.`,
-        'Fix one of the two. To terminate the nodes without a drain, pass --cloudonly.',
-      ].join('\n'),
-    );
-  }
+  const drainer = await controlPlane.findOtherDrainer(cluster, apiError, roll);
+  return drainer ? { via: 'controller', drainer } : { via: 'none' };
 }
 
 /** The ids of those instances that have joined as Nodes. */
 export async function filterJoined(roll: RollSession, ids: string[]): Promise<string[]> {
   const joined = new Set((await getDrainer(roll)?.listNodes(roll.signal))?.map(({ id }) => id));
   return ids.filter((id) => joined.has(id));
+}
+
+/** An endpoint that is closed to this machine does not refuse, but stays silent. */
+async function probeApi(api: KubernetesApi, signal: AbortSignal): Promise<Kube> {
+  const [kube, timeout] = [createAdminClient(api), AbortSignal.timeout(PROBE_TIMEOUT_MS)];
+  try {
+    await kube.list(withFieldSelector(NODES, 'metadata.name=none'), AbortSignal.any([signal, timeout]));
+    return kube;
+  } catch (cause) {
+    if (!timeout.aborted) throw cause;
+    const silence = `cannot reach the API at ${api.server}: no answer in ${PROBE_TIMEOUT_MS / SECOND} s`;
+    throw new Error([silence, api.hint].filter(Boolean).join('; '), { cause });
+  }
 }

@@ -1,10 +1,12 @@
+import type { ImmutableFields } from '../../api/formats/cluster-record.js';
 import type { Manifests } from '../../api/manifest.js';
 import { type Cloud, withEmptyCache } from '../../aws/cloud.js';
+import { forEachSettled } from '../../clients/concurrency.js';
 import type { ApplyResult } from '../../engine/apply.js';
 import type { Plan } from '../../engine/plan.js';
 import { isWarm } from '../../pool/instance.js';
 import type { ClusterState } from '../../state/cluster-state.js';
-import type { AccessOptions } from '../access/api-access.js';
+import { type AccessOptions, getControlPlane } from '../access/api-access.js';
 import { applyOrThrow } from '../applying/apply.js';
 import type { ClusterOptions } from '../options.js';
 import { cancelAfterFailure } from '../roll/cancel.js';
@@ -17,6 +19,7 @@ import {
   startSession,
 } from '../roll/context.js';
 import { getDrainer } from '../roll/retrying-kube.js';
+import type { GroupImpact } from '../update/impact/impact.js';
 import { findNodeAccess } from './access.js';
 import { splitPlanAroundDrain } from './split-plan.js';
 import type { GroupDrain } from './plan.js';
@@ -32,7 +35,9 @@ export interface DrainOptions extends AccessOptions {
 export interface DrainingUpdate {
   plan: Plan<Cloud>;
   drains: GroupDrain[];
+  impact: GroupImpact[];
   cloud: Cloud;
+  commitments: ImmutableFields;
   state: ClusterState;
   manifests: Manifests;
 }
@@ -45,17 +50,12 @@ export async function rejectUndrainable(update: DrainingUpdate, options: DrainOp
   if (takesNodes) await findNodeAccess(createDrainContext(update, options), options);
 }
 
-/** Makes every change that harms no node, then drains and terminates the instances that go, and then makes the rest. */
+/** Applies the plan, and sees out the instances that it takes from the groups and their pools. */
 export async function applyWithDrains(update: DrainingUpdate, options: DrainOptions): Promise<ApplyResult> {
-  const { plan, drains, cloud } = update;
-  if (drains.length === 0) return applyOrThrow(plan, cloud, options);
-  const held = await splitPlanAroundDrain(plan, drains, cloud);
-  const result = await applyOrThrow(held.beforeDrain, cloud, options);
-  const roll = createDrainContext(update, options);
-  // Access is checked again, since the changes so far may have opened the API to this machine, or closed it.
-  await removeInstances(roll, drains, () => findNodeAccess(roll, options), options);
-  for (const drain of drains) await held.release(drain);
-  await applyOrThrow(held.afterDrain, cloud, options);
+  const { plan, drains, impact, cloud, commitments } = update;
+  const result = await (drains.length > 0 ? applyAroundDrains(update, options) : applyOrThrow(plan, cloud, options));
+  const resized = impact.filter(({ pool, resizesPool, isDeleted }) => pool && resizesPool && !isDeleted);
+  await forEachSettled(resized, (each) => getControlPlane(commitments).releaseTrimmed(cloud, each.autoScalingGroup));
   return result;
 }
 
@@ -65,6 +65,7 @@ export async function removeInstances(
   drains: GroupDrain[],
   findAccess: () => Promise<NodeAccess>,
   options: ClusterOptions,
+  operation: 'update' | 'deletion' = 'update',
 ): Promise<void> {
   // The session starts only once an instance has to go, since finding access to the Nodes takes time and may fail.
   let session: RollSession | undefined;
@@ -84,13 +85,28 @@ export async function removeInstances(
     throw await cancelAfterFailure(
       session ?? startSession(roll, { via: 'none' }),
       targets,
-      { error, operation: 'update' },
+      { error, operation },
       options,
     );
   }
 }
 
-function createDrainContext({ cloud, state, manifests }: DrainingUpdate, options: DrainOptions): RollContext {
+/** Makes every change that harms no node, then drains and terminates the instances that go, and then makes the rest. */
+async function applyAroundDrains(update: DrainingUpdate, options: DrainOptions): Promise<ApplyResult> {
+  const { plan, drains, cloud } = update;
+  const held = await splitPlanAroundDrain(plan, drains, cloud);
+  const result = await applyOrThrow(held.beforeDrain, cloud, options);
+  const roll = createDrainContext(update, options);
+  // Access is checked again, since the changes so far may have opened the API to this machine, or closed it.
+  await removeInstances(roll, drains, () => findNodeAccess(roll, options), options);
+  for (const drain of drains) await held.release(drain);
+  await applyOrThrow(held.afterDrain, cloud, options);
+  return result;
+}
+
+function createDrainContext(update: DrainingUpdate, options: DrainOptions): RollContext {
+  const { cloud, commitments, state, manifests } = update;
+  const controlPlane = getControlPlane(commitments);
   // The apply has made the inventory's cached reads stale.
-  return createRollContext({ cloud: withEmptyCache(cloud), state, manifests }, options.drain, options);
+  return createRollContext({ cloud: withEmptyCache(cloud), controlPlane, state, manifests }, options.drain, options);
 }

@@ -48,8 +48,9 @@ export async function planDrains(
     const [manifest, role] = [manifests.get(autoScalingGroup), getTaggedGroupRole(group)];
     const { limit, dropsSubnet = false, mayMoveInstances = false } = impacts.get(autoScalingGroup) ?? {};
     const zones = manifest?.subnets.map(({ zone }) => zone);
+    // A zone that is not known may be the instance's own.
     const isStranded = ({ zone = '', subnet = '' }: Partial<AutoScalingInstance>): boolean =>
-      zones !== undefined && (deletedSubnets.includes(subnet) || !zones.includes(zone));
+      zones !== undefined && (deletedSubnets.includes(subnet) || zones.every((each) => each !== undefined && each !== zone));
     const mayMove =
       deletedSubnets.length > 0 ||
       mayMoveInstances ||

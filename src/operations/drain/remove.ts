@@ -48,7 +48,7 @@ export async function removeSurplus(
     const nodes = await filterJoined(session, listSurplusIds(all));
     const others = filterSurplus(all, (id) => !nodes.includes(id));
     const undrained = await terminateAll(roll, others);
-    // One that joins at this very moment is left to the hook, where the controller drains it.
+    // One that joins at this very moment is left to the hook, where the controller or its own agent drains it.
     if (!drainer) await skipHooks(roll, undrained);
     if (drainer && nodes.length > 0) {
       const serving = filterSurplus(all, (id) => nodes.includes(id));

@@ -1,6 +1,6 @@
 import { CreateTagsCommand } from '@aws-sdk/client-ec2';
 import { KwarmError } from '../../api/errors.js';
-import type { ImmutableFields } from '../../api/formats/cluster-record.js';
+import type { KubeadmFields } from '../../api/formats/cluster-record.js';
 import { ETCD_KEYS, type Snapshot } from '../../api/formats/etcd-store.js';
 import type { KeptRecord } from '../../api/formats/kept-record.js';
 import { TAGS } from '../../api/names.js';
@@ -31,7 +31,7 @@ export function getKeptUrl({ configBase, id }: Pick<KeptRecord, 'configBase' | '
   return `${configBase}/${KEPT_FOLDER}/${id}`;
 }
 
-export async function openKeptSource(from: string, cloud: Cloud, applied: ImmutableFields): Promise<KeptSource> {
+export async function openKeptSource(from: string, cloud: Cloud, applied: KubeadmFields): Promise<KeptSource> {
   const [, configBase, id] = KEPT_URL.exec(from) ?? [];
   if (!configBase || !id)
     throw new KwarmError(`--from takes a deleted cluster's folder, CONFIG_BASE/${KEPT_FOLDER}/ID, and not ${from}.`);
@@ -67,7 +67,7 @@ export async function openKeptSource(from: string, cloud: Cloud, applied: Immuta
  * The snapshot holds Node and Service addresses, and an API server reads only data of its own minor release or the
  * previous one.
  */
-function rejectMismatch(old: NonNullable<KeptRecord['settings']>, applied: ImmutableFields): void {
+function rejectMismatch(old: NonNullable<KeptRecord['settings']>, applied: KubeadmFields): void {
   const fields = { podCIDR: 'podCIDR', serviceCIDR: 'serviceClusterIPRange', dnsDomain: 'clusterDNSDomain' } as const;
   const needs = (['podCIDR', 'serviceCIDR', 'dnsDomain'] as const)
     .filter((key) => old[key] !== applied[key])

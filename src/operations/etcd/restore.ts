@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { KwarmError } from '../../api/errors.js';
+import { findOwnControlPlane } from '../../api/formats/cluster-record.js';
 import {
   ETCD_KEYS,
   parseRestoreAnswer,
@@ -67,15 +68,21 @@ export async function planRestore(options: RestoreOptions): Promise<PendingResto
   const { applied } = record;
   if (!applied)
     throw new KwarmError(`Cluster ${state.name} has never been applied. Run \`kwarm update cluster --yes\` first.`);
+  const own = findOwnControlPlane(applied);
+  if (!own) {
+    throw new KwarmError(
+      `kwarm does not run the control plane of ${state.name}, so it has no etcd to restore, and no snapshots. \`kwarm rollback cluster\` takes its groups back to an earlier revision.`,
+    );
+  }
   const { cloud } = await connect(state, record, applied, createWaitContext(options));
   const target: RestoreTarget = {
     cluster: state.name,
-    members: applied.members,
+    members: own.members,
     configBase: cloud.configBase,
     clock: cloud.clock,
     signal: cloud.signal,
     takeLastSnapshot: () => takeLastSnapshot(cloud, 'before-restore', options),
-    kept: options.from === undefined ? undefined : await openKeptSource(options.from, cloud, applied),
+    kept: options.from === undefined ? undefined : await openKeptSource(options.from, cloud, own),
   };
   const earlier = target.kept ? [] : await readKept(state).catch(() => []);
   notify(

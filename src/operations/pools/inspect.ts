@@ -1,4 +1,5 @@
 import { errorMessage, isBug, KwarmError } from '../../api/errors.js';
+import type { Applied } from '../../api/formats/cluster-record.js';
 import { readFailedLaunches } from '../../aws/autoscaling/failed-launches.js';
 import { type AutoScalingInstance, inspectInstances } from '../../aws/autoscaling/instances.js';
 import type { Group } from '../../aws/autoscaling/reads.js';
@@ -39,12 +40,14 @@ export interface InspectedInstance extends AutoScalingInstance {
 
 export type Freshness = 'UpToDate' | 'Outdated' | 'Stale';
 
-export async function connectToInspect(options: ClusterOptions): Promise<Cloud> {
+export async function connectToInspect(options: ClusterOptions): Promise<{ cloud: Cloud; applied: Applied }> {
   const state = await openCluster(options);
   const record = await state.read();
-  if (!record.applied)
+  const { applied } = record;
+  if (!applied)
     throw new KwarmError(`Cluster ${state.name} has no instances yet. Create it with \`kwarm update cluster --yes\`.`);
-  return (await connect(state, record, record.applied, createWaitContext(options))).cloud;
+  const { cloud } = await connect(state, record, applied, createWaitContext(options));
+  return { cloud, applied };
 }
 
 /** An error that concerns one group is part of its result. `reports` also has those of abandoned launches. */

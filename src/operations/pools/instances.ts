@@ -36,7 +36,7 @@ export interface InstanceStatus {
 
 /** Gives a function that lists the cluster's instances afresh at each call: live, warm, and lately abandoned. */
 export async function createInstanceLister(options: ClusterOptions): Promise<() => Promise<InstanceStatus[]>> {
-  const cloud = await connectToInspect(options);
+  const { cloud } = await connectToInspect(options);
   return () => listInstances(withEmptyCache(cloud));
 }
 

@@ -31,7 +31,7 @@ export interface PoolCheck {
 
 /** Gives a function that lists the cluster's pools afresh at each call. */
 export async function createPoolLister(options: ClusterOptions): Promise<() => Promise<WarmPoolStatus[]>> {
-  const cloud = await connectToInspect(options);
+  const { cloud } = await connectToInspect(options);
   return async () => (await checkPools(cloud)).map(({ status }) => status);
 }
 

@@ -1,12 +1,13 @@
 import { DescribeLaunchTemplateVersionsCommand, paginateDescribeLaunchTemplates } from '@aws-sdk/client-ec2';
-import { paginateDescribeSecurityGroups, paginateDescribeVpcs } from '@aws-sdk/client-ec2';
-import { TAGS } from '../../api/names.js';
+import { type LaunchTemplate, paginateDescribeSecurityGroups, paginateDescribeVpcs } from '@aws-sdk/client-ec2';
+import { TAGS, toWorkerAutoScalingGroup } from '../../api/names.js';
 import { type Cloud, readEach } from '../../aws/cloud.js';
 import { NODE_FOLDER } from '../../aws/collect-garbage.js';
 import { fromResponse } from '../../aws/compute/launch-template-data.js';
-import { buildOwnerFilter, parseTags } from '../../aws/tags.js';
+import { parseTags, type Tags } from '../../aws/tags.js';
 import { collect } from '../../clients/aws/paging.js';
 import { S3Folder } from '../../clients/aws/s3-folder.js';
+import { roleSlug } from '../../model/names.js';
 import { COPY_KEY } from '../../state/cluster-state.js';
 import { getOwnBucketName } from '../config-base.js';
 
@@ -20,33 +21,40 @@ export interface FoundCluster {
 
 const NODE_CONFIG_URL = new RegExp(`(s3://[^'"\\n]+?)/${NODE_FOLDER}[^'"\\n]*[0-9a-f]{64}\\.yaml`);
 
-/** The kwarm clusters in a region, or those of one name. Each has security groups, and most have a VPC before that. */
+/** The kwarm clusters in a region, or those of one name. A cluster's network is made first, if it has one of its own. */
 export async function findClusters(cloud: Pick<Cloud, 'ec2' | 's3'>, name?: string): Promise<FoundCluster[]> {
   const client = cloud.ec2;
   const Filters = [{ Name: 'tag-key', Values: [TAGS.clusterId] }];
-  const tagged = await Promise.all([
+  const [templates, ...network] = await Promise.all([
+    collect(paginateDescribeLaunchTemplates({ client }, { Filters }), (page) => page.LaunchTemplates),
     collect(paginateDescribeVpcs({ client }, { Filters }), (page) => page.Vpcs),
     collect(paginateDescribeSecurityGroups({ client }, { Filters }), (page) => page.SecurityGroups),
   ]);
   const names = new Map<string, string>();
-  for (const { Tags } of tagged.flat()) {
-    const { [TAGS.clusterId]: id, KubernetesCluster: clusterName } = parseTags(Tags);
+  const add = (id?: string, clusterName?: string): void => {
     if (id && clusterName && (name ?? clusterName) === clusterName) names.set(id, clusterName);
-  }
-  return readEach([...names], async ([id, clusterName]) => [
-    { name: clusterName, id, configBase: await lookUpConfigBase(cloud, id, clusterName) },
-  ]);
+  };
+  for (const tags of network.flat().map(({ Tags }) => parseTags(Tags))) add(tags[TAGS.clusterId], tags.KubernetesCluster);
+  for (const tags of templates.map(({ Tags }) => parseTags(Tags))) add(tags[TAGS.clusterId], parseClusterName(tags));
+  return readEach([...names], async ([id, clusterName]) => {
+    const own = templates.filter(({ Tags }) => parseTags(Tags)[TAGS.clusterId] === id);
+    return [{ name: clusterName, id, configBase: await lookUpConfigBase(cloud, { id, name: clusterName }, own) }];
+  });
+}
+
+/** From the name of a worker's group. Where the groups join another's cluster, `KubernetesCluster` names that one. */
+function parseClusterName({ Name = '', [TAGS.group]: group = '', [TAGS.role]: role }: Tags): string | undefined {
+  const prefix = toWorkerAutoScalingGroup(group, '');
+  return role === roleSlug('Node') && Name.startsWith(prefix) ? Name.slice(prefix.length) : undefined;
 }
 
 /** Instances learn their `configBase` from user data, and so can anyone who may read a launch template. */
 async function lookUpConfigBase(
   { ec2, s3 }: Pick<Cloud, 'ec2' | 's3'>,
-  id: string,
-  name: string,
+  { id, name }: FoundCluster,
+  templates: LaunchTemplate[],
 ): Promise<string | undefined> {
-  const Filters = buildOwnerFilter({ owner: { key: TAGS.clusterId, value: id } });
-  const pages = paginateDescribeLaunchTemplates({ client: ec2 }, { Filters });
-  for (const { LaunchTemplateId } of await collect(pages, (page) => page.LaunchTemplates)) {
+  for (const { LaunchTemplateId } of templates) {
     const request = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: ['$Latest'] });
     const [latest] = (await ec2.send(request)).LaunchTemplateVersions ?? [];
     const url = NODE_CONFIG_URL.exec(fromResponse(latest?.LaunchTemplateData ?? {}).UserData)?.[1];

@@ -14,7 +14,7 @@ const CLEAN_UP_MS = 60_000;
 export async function cancelAfterFailure(
   roll: RollSession,
   targets: GroupRollPlan[],
-  { error, operation }: { error: unknown; operation: 'roll' | 'update' },
+  { error, operation }: { error: unknown; operation: 'roll' | 'update' | 'deletion' },
   options: ClusterOptions,
 ): Promise<KwarmError> {
   const cleanUp = startCleanUp(roll);
@@ -34,9 +34,9 @@ export async function cancelAfterFailure(
 }
 
 /** The roll's signal may be what was aborted, and its cache may hold the read that failed. */
-function startCleanUp({ cloud, state, manifests, settings, reportProgress, access }: RollSession): RollSession {
+function startCleanUp(roll: RollSession): RollSession {
   const signal = AbortSignal.timeout(CLEAN_UP_MS);
-  return { cloud: { ...withEmptyCache(cloud), signal }, state, manifests, settings, signal, reportProgress, access };
+  return { ...roll, cloud: { ...withEmptyCache(roll.cloud), signal }, signal };
 }
 
 function allowScaleIn(roll: RollSession, targets: GroupRollPlan[]): Promise<void> {

@@ -5,8 +5,10 @@ import { readGroupWithInstances } from '../../aws/autoscaling/instances.js';
 import type { Cloud } from '../../aws/cloud.js';
 import type { Kube } from '../../kube/client.js';
 import type { Drainer } from '../../kube/drainer.js';
+import type { Tenancy } from '../../kube/tenancy.js';
 import { type GroupInstance, isStandbyOrDetached } from '../../pool/instance.js';
 import type { ClusterState } from '../../state/cluster-state.js';
+import type { ControlPlane } from '../access/control-plane.js';
 import type { ClusterOptions } from '../options.js';
 
 /** Durations are in milliseconds. */
@@ -44,6 +46,7 @@ export const DEFAULT_ROLL_SETTINGS: RollSettings = {
 /** What a roll works with outside Kubernetes. */
 export interface RollContext {
   readonly cloud: Cloud;
+  readonly controlPlane: ControlPlane;
   readonly state: ClusterState;
   readonly manifests: Manifests;
   readonly settings: RollSettings;
@@ -53,7 +56,7 @@ export interface RollContext {
 
 /**
  * How a roll reaches Nodes. An update goes through the controller where the API is out of reach. There is no way under
- * `cloudOnly`, and none is needed for bastions or before the control plane has first run.
+ * `cloudOnly`, and none is needed for bastions or where no control plane runs.
  */
 export type NodeAccess = { via: 'api'; kube: Kube } | { via: 'controller'; drainer: Drainer } | { via: 'none' };
 
@@ -63,16 +66,20 @@ export interface RollSession extends RollContext {
 }
 
 export function createRollContext(
-  { cloud, state, manifests }: Pick<RollContext, 'cloud' | 'state' | 'manifests'>,
+  cluster: Pick<RollContext, 'cloud' | 'controlPlane' | 'state' | 'manifests'>,
   settings: Partial<RollSettings> | undefined,
   { signal = new AbortController().signal, onEvent }: ClusterOptions,
 ): RollContext {
   const reportProgress = (message: string): void => onEvent?.({ type: 'progress', message });
-  return { cloud, state, manifests, settings: { ...DEFAULT_ROLL_SETTINGS, ...settings }, signal, reportProgress };
+  return { ...cluster, settings: { ...DEFAULT_ROLL_SETTINGS, ...settings }, signal, reportProgress };
 }
 
 export function startSession(context: RollContext, access: NodeAccess): RollSession {
   return { ...context, access };
+}
+
+export function getTenancy({ controlPlane, cloud }: RollContext): Tenancy {
+  return controlPlane.getTenancy(cloud);
 }
 
 /** What a roll does to one group. */

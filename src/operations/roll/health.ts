@@ -10,7 +10,7 @@ import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from '../../kube/settl
 import { checkNodesAndPods } from '../../kube/validation.js';
 import { isInService } from '../../pool/instance.js';
 import { readReports } from '../../content/reports.js';
-import type { RollContext, RollSession, GroupRollPlan } from './context.js';
+import { getInstanceIds, getTenancy, type RollContext, type RollSession, type GroupRollPlan } from './context.js';
 import { withLaunchProgress } from './launch-progress.js';
 import { NotReadyError, type WaitReason } from './waiting.js';
 
@@ -40,8 +40,9 @@ export async function whyNotReady(
     // Read the leases first, so that the Nodes' conditions are at least as recent.
     const leases = await kube.list(NODE_LEASES, signal);
     const [nodes, pods] = await Promise.all([kube.list(NODES, signal), kube.list(PODS, signal)]);
+    const judged = getTenancy(roll).selectJudgedPods(pods, nodes, getInstanceIds({ instances }));
     // A pod that is not scheduled says nothing about these nodes.
-    const placed = pods.filter(({ spec }) => spec.nodeName);
+    const placed = judged.filter(({ spec }) => spec.nodeName);
     const whyUnusable = (node: Node, id: string): string | undefined =>
       exempt.includes(id) ? whyNotRunning(node) : whyUnschedulable(node);
     const [failure] = checkNodesAndPods([{ name, role, instances }], nodes, placed, whyUnusable);

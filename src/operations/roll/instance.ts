@@ -4,12 +4,11 @@ import type { DrainSpec } from '../../api/formats/drain-request.js';
 import { type AutoScalingInstance, terminate, waitUntilTerminated } from '../../aws/autoscaling/instances.js';
 import { ignoring } from '../../clients/aws/error.js';
 import { sleep } from '../../clients/clock.js';
-import { isDnsPod, syncDnsBudget } from '../../kube/cluster-dns.js';
 import { drain, DrainBlocked } from '../../kube/drain.js';
 import type { Drainer } from '../../kube/drainer.js';
 import { objectPath, NODES, type Pod } from '../../kube/objects.js';
 import { findNodeNames } from '../../kube/provider-id.js';
-import type { RollContext, RollSession } from './context.js';
+import { getTenancy, type RollContext, type RollSession } from './context.js';
 import { waitForReplacementCapacity } from './replacement-capacity.js';
 import { type CriticalWorkloads, readCriticalWorkloads, waitForCriticalPods } from './critical-pods.js';
 import { getRetryingKube } from './retrying-kube.js';
@@ -58,9 +57,9 @@ export async function drainInstance(
   let hasWarned = false;
   const beforeEviction = async (pod: Pod): Promise<void> => {
     await check?.();
-    // The controller does this too, unless it is down or from kwarm 0.1.0.
-    if (!isDnsPod(pod) || (await syncDnsBudget(kube, signal)) || hasWarned) return;
-    reportProgress('No other node can run CoreDNS, so cluster DNS is unavailable until one can');
+    const warning = await getTenancy(roll).prepareEviction(kube, pod, signal);
+    if (!warning || hasWarned) return;
+    reportProgress(warning);
     hasWarned = true;
   };
   try {

@@ -18,7 +18,7 @@ const UNDO_AFTER_INTERRUPT_MS = 20_000;
 
 /** Replaces a pool's parked instances without ever having fewer of them. It gives the instances listed last. */
 export async function refreshPool(
-  { cloud, settings, signal, reportProgress }: Pick<RollContext, 'cloud' | 'settings' | 'signal' | 'reportProgress'>,
+  { cloud, controlPlane, settings, signal, reportProgress }: Omit<RollContext, 'state' | 'manifests'>,
   { name, autoScalingGroup }: PoolNames,
   selection: Refresh['selection'],
 ): Promise<GroupInstance[]> {
@@ -29,6 +29,7 @@ export async function refreshPool(
     selection,
     timeout: settings.validationTimeout,
     onProgress: reportProgress,
+    onWait: ({ instances }) => controlPlane.releaseParked(cloud, instances),
   });
   const { pool, failure } = await driver.run(signal).catch(async (error: unknown) => {
     // What this leaves undone, the controller or the next run finishes.
@@ -36,6 +37,7 @@ export async function refreshPool(
     await driver.release().catch(() => undefined);
     throw error;
   });
+  await controlPlane.releaseTrimmed(cloud, autoScalingGroup);
   if (failure) throw new NotReadyError(`The pool of ${name} was not refreshed. ${failure}`);
   return pool.instances;
 }

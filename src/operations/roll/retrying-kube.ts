@@ -1,7 +1,7 @@
 import { retryWhile } from '../../clients/retry.js';
 import { hasStatus, type Kube, KubeError } from '../../kube/client.js';
 import { createApiDrainer, type Drainer } from '../../kube/drainer.js';
-import type { RollSession } from './context.js';
+import { getTenancy, type RollSession } from './context.js';
 
 const RETRY_SECONDS = 45;
 /** The API server returns 429 when it throttles, and 500 while etcd elects a leader. */
@@ -33,5 +33,5 @@ export function getRetryingKube({ access, cloud, signal }: RollSession): Kube | 
 export function getDrainer(roll: RollSession): Drainer | undefined {
   if (roll.access.via === 'controller') return roll.access.drainer;
   const kube = getRetryingKube(roll);
-  return kube && createApiDrainer(kube, roll.cloud.clock);
+  return kube && createApiDrainer(kube, roll.cloud.clock, getTenancy(roll));
 }

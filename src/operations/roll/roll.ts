@@ -1,5 +1,7 @@
 import { KwarmError, errorMessage } from '../../api/errors.js';
 import { type Node, NODES } from '../../kube/objects.js';
+import { findHoldExpiry } from '../../kube/scale-down.js';
+import { isWarm } from '../../pool/instance.js';
 import { type AccessOptions, type ApiAccess, findApi } from '../access/api-access.js';
 import { createAdminClient } from '../access/kubernetes-api.js';
 import { validateDraft, toDraft } from '../manifests/load.js';
@@ -18,6 +20,7 @@ import {
 import { rollControlPlane } from './control-plane.js';
 import { applyOptOut } from './opt-out.js';
 import { cleanUpEarlierRun } from './resume.js';
+import { getDrainer } from './retrying-kube.js';
 import { listPlannedInstances, planGroupRolls, type PlannedInstance, type RollSelection } from './group-plans.js';
 import { findUpgrade, type UpgradeContext } from './upgrade.js';
 import { waitUntilReady } from './waiting.js';
@@ -41,10 +44,10 @@ const NO_API = 'To replace instances without draining, pass --cloudonly.';
 /** Finds the instances to replace. `apply` replaces them, and carries on with what an earlier roll left. */
 export async function planRoll(options: RollOptions): Promise<PendingRoll> {
   const api = await findApi(options);
-  const { cloud, state, record } = api;
+  const { cloud, controlPlane, state, record } = api;
   rejectOlderKwarm(record);
   const context = createRollContext(
-    { cloud, state, manifests: validateDraft(toDraft(record.manifests)) },
+    { cloud, controlPlane, state, manifests: validateDraft(toDraft(record.manifests)) },
     options.settings,
     options,
   );
@@ -101,10 +104,13 @@ export async function planRollWithContext(
       await cleanUpEarlierRun(session, target);
       await rollWorkers(session, target);
     }
+    // A killed update may have left holds on groups that need no roll.
+    if (nodes.some((node) => findHoldExpiry(node) !== undefined)) await getDrainer(roll)?.releaseNodes(roll.signal);
   };
 
   const apply = async (lock: ClusterLock): Promise<void> => {
     if (obstacles.length > 0) throw new KwarmError(obstacles.join('\n'));
+    if (!targets.flatMap((target) => target.instances).every(isWarm)) await rejectUndrainableRoll(roll);
     try {
       await replaceAll(lock);
     } catch (error) {
@@ -112,6 +118,11 @@ export async function planRollWithContext(
     }
   };
   return { cluster: name, instances, skipsSome: skipped.length > 0, apply };
+}
+
+async function rejectUndrainableRoll({ access, controlPlane, cloud, signal }: RollSession): Promise<void> {
+  const reason = access.via === 'api' && (await controlPlane.whyCannotDrain(access.kube, cloud, signal));
+  if (reason) throw new KwarmError(`No node can be drained: ${reason}. ${NO_API}`);
 }
 
 /** If an earlier roll ended while replacing the only member, the API is unavailable for a while, so this waits. */

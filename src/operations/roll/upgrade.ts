@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { KwarmError } from '../../api/errors.js';
+import { findOwnControlPlane } from '../../api/formats/cluster-record.js';
 import { parseMinorVersion } from '../../api/settings/cluster.js';
 import { allowsRoll } from '../../api/settings/rolling-update.js';
 import { type Group, readOwnedGroups } from '../../aws/autoscaling/reads.js';
@@ -48,7 +49,8 @@ export async function findUpgrade(
   isWholeCluster: boolean,
   options: ClusterOptions,
 ): Promise<PendingMinorUpgrade | undefined> {
-  const version = record.applied?.kubernetesVersion ?? '';
+  const version = findOwnControlPlane(record.applied)?.kubernetesVersion;
+  if (!version) return;
   const groups = await readOwnedGroups(cloud);
   const held = await findOutdatedTemplates(cloud, groups, version);
   const members = await findOutdatedInstances(cloud, groups.filter(isControlPlaneGroup), version);

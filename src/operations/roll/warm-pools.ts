@@ -1,5 +1,6 @@
 import { errorMessage, KwarmError } from '../../api/errors.js';
-import { type ClusterOptions, notify, openCluster } from '../options.js';
+import { getControlPlane } from '../access/api-access.js';
+import { type ClusterOptions, notify } from '../options.js';
 import { connectToInspect } from '../pools/inspect.js';
 import { rejectOlderKwarm } from '../versions/installation.js';
 import { DEFAULT_ROLL_SETTINGS, getInstanceIds, type GroupRollPlan } from './context.js';
@@ -16,8 +17,9 @@ export interface PoolRollOptions extends ClusterOptions {
 /** Finds the stale and outdated instances of the pools. `apply` refreshes all pools at once, through AWS alone. */
 export async function planPoolRoll(options: PoolRollOptions): Promise<PendingRoll> {
   const { groups, signal = new AbortController().signal, onEvent } = options;
-  const cloud = await connectToInspect(options);
-  rejectOlderKwarm(await (await openCluster(options)).read());
+  const { cloud, applied } = await connectToInspect(options);
+  rejectOlderKwarm({ applied });
+  const controlPlane = getControlPlane(applied);
   const planned = await planGroupRolls(cloud, {}, [], { groups, isPoolOnly: true });
   const targets = planned.filter(({ outdated }) => outdated);
   const withoutPool = groups?.find((group) => !targets.some(({ name }) => name === group));
@@ -29,7 +31,7 @@ export async function planPoolRoll(options: PoolRollOptions): Promise<PendingRol
   const settings = { ...DEFAULT_ROLL_SETTINGS, validationTimeout };
   const reportProgress = (message: string): void => onEvent?.({ type: 'progress', message });
   const refresh = (target: GroupRollPlan): Promise<string[]> =>
-    refreshPool({ cloud, settings, signal, reportProgress }, target, {
+    refreshPool({ cloud, controlPlane, settings, signal, reportProgress }, target, {
       ids: getInstanceIds(target),
       outdated: true,
     }).then(

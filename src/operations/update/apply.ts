@@ -52,12 +52,12 @@ export async function recordApply(
 
 /** Makes the changes, reads them back, and collects what nothing uses any more. */
 export async function applyToAws(
-  { state, manifests }: DesiredState,
+  wanted: DesiredState,
   comparison: Comparison,
   options: DrainOptions,
 ): Promise<void> {
-  const { plan, drains, modelContext, cloud } = comparison;
-  const result = await applyWithDrains({ plan, drains, cloud, state, manifests }, options);
+  const { plan, modelContext, cloud } = comparison;
+  const result = await applyWithDrains({ ...wanted, ...comparison }, options);
   notify(options, getPlanner(modelContext.cluster).noticesAfter(plan, modelContext, result.outputs));
   const asNotice = (what: string) => (error: unknown) => {
     const cause = options.signal?.aborted ? 'interrupted' : errorMessage(error);
@@ -74,5 +74,5 @@ export async function applyToAws(
   await Promise.all([collectGarbage(cloud, inUse), pruneReports(cloud)]).catch(
     asNotice('unused node configs or old reports were not collected'),
   );
-  if (settlement?.isSettled) await markUnsettled(state, false);
+  if (settlement?.isSettled) await markUnsettled(wanted.state, false);
 }

@@ -40,10 +40,10 @@ test.each(['', '# Nothing yet.\n', '{}', 'kind: Config\nclusters: null\nusers: [
   },
 );
 
-test('a token takes the place of an earlier certificate', async () => {
+test('a command takes the place of an earlier certificate', async () => {
   const path = await fileWith('');
-  for (const entry of [ADMIN, { ...ENTRY, user: { token: 'new' } }]) await writeKubeconfig(path, entry);
-  expect(parse(await readFile(path, 'utf8')).users).toEqual([{ name: 'prod', user: { token: 'new' } }]);
+  for (const entry of [ADMIN, { ...ENTRY, user: { exec: { command: 'aws' } } }]) await writeKubeconfig(path, entry);
+  expect(parse(await readFile(path, 'utf8')).users).toEqual([{ name: 'prod', user: { exec: { command: 'aws' } } }]);
 });
 
 test.each(['token: "secret', '- a', 'kind: Pod', 'clusters: 3', 'name: app', 'kind: Config\n---\nkind: Config'])(

@@ -2,6 +2,7 @@ import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import * as addonStatus from '../../../src/api/formats/addon-status.js';
 import * as apiAccess from '../../../src/operations/access/api-access.js';
+import { kubeadmControlPlane } from '../../../src/operations/access/kubeadm/control-plane.js';
 import * as kubernetesApi from '../../../src/operations/access/kubernetes-api.js';
 import { validateCluster, waitForSettledNodes } from '../../../src/operations/access/validate-cluster.js';
 import { virtualClock } from '../../virtual-clock.js';
@@ -26,7 +27,7 @@ test.each([
 function mockCluster(instance, pool = {}, list = async () => []) {
   onTestFinished(() => vi.restoreAllMocks());
   const mocks = mockPools({ gpu: { size: 1, instances: [instance], ...pool } });
-  vi.spyOn(apiAccess, 'findApi').mockResolvedValue({ name: 'c.io', cloud: mocks.cloud, record: { manifests: [] } });
+  vi.spyOn(apiAccess, 'findApi').mockResolvedValue({ name: 'c.io', cloud: mocks.cloud, controlPlane: kubeadmControlPlane, record: { manifests: [] } });
   vi.spyOn(kubernetesApi, 'createAdminClient').mockReturnValue({ list, get: async () => undefined });
   vi.spyOn(addonStatus, 'listAddonProblems').mockReturnValue([]);
   const events = [];

@@ -3,6 +3,7 @@ import { autoscalingGroup } from '../../../src/aws/autoscaling/group.js';
 import { withEmptyCache } from '../../../src/aws/cloud.js';
 import { subnet } from '../../../src/aws/network/subnet.js';
 import { DrainBlocked } from '../../../src/kube/drain.js';
+import { kubeadmControlPlane } from '../../../src/operations/access/kubeadm/control-plane.js';
 import { removeInstances } from '../../../src/operations/drain/apply.js';
 import { planDrains } from '../../../src/operations/drain/plan.js';
 import { DEFAULT_ROLL_SETTINGS } from '../../../src/operations/roll/context.js';
@@ -95,6 +96,7 @@ export function draining(groups, wanted, { deletedSubnets = [] } = {}) {
     const roll = {
       cloud: withEmptyCache(world.cloud),
       state: { read: async () => world.record, update: async (change) => (world.record = change(world.record)) },
+      controlPlane: kubeadmControlPlane,
       manifests,
       settings: { ...DEFAULT_ROLL_SETTINGS, validationTimeout: 9000, ...settings },
       signal: new AbortController().signal,

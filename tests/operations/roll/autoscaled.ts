@@ -1,5 +1,5 @@
 import { KubeError } from '../../../src/kube/client.js';
-import { releaseNodes } from '../../../src/kube/scale-down.js';
+import { releaseHolds } from '../../../src/kube/scale-down.js';
 import { rolling } from './rolling.js';
 
 export const DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
@@ -55,7 +55,7 @@ export function autoscaled({ size, idle = 0, max = 20, maxSurge = 1, unneeded = 
   world.cloud.clock = clock;
   const kube = (world.kube = apiServer(world));
   /** What the controller does. */
-  world.expireHolds = () => releaseNodes({ kube, clock, signal: new AbortController().signal }, 'expired');
+  world.expireHolds = () => releaseHolds({ kube, clock, signal: new AbortController().signal }, [...world.nodes.values()], 'expired');
   world.run = (options = {}) =>
     world.roll({ ...options, settings: { validationTimeout: 300_000, ...options.settings } });
   world.killWhen = makeMortal(world);

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { withEmptyCache } from '../../../src/aws/cloud.js';
+import { kubeadmControlPlane } from '../../../src/operations/access/kubeadm/control-plane.js';
 import { DEFAULT_ROLL_SETTINGS } from '../../../src/operations/roll/context.js';
 import { planRollWithContext } from '../../../src/operations/roll/roll.js';
 import { cluster } from '../../manifests.js';
@@ -47,6 +48,7 @@ function kubeOf(world) {
 /** A fleet with a cluster on it. `plan`, `roll` and `reasons` take the command's options. */
 export function rolling(groups, { rollingUpdate = {}, versions = undefined } = {}) {
   const world = Object.assign(fleet(groups, versions), {
+    controlPlane: kubeadmControlPlane,
     record: {},
     drained: [],
     removed: [],
@@ -65,6 +67,7 @@ export function rolling(groups, { rollingUpdate = {}, versions = undefined } = {
     const roll = {
       // As for each command, nothing has been read yet.
       cloud: withEmptyCache(world.cloud),
+      controlPlane: world.controlPlane,
       state: world.state,
       manifests: world.manifests,
       settings: { ...DEFAULT_ROLL_SETTINGS, validationTimeout: 9000, ...settings },

@@ -1,7 +1,6 @@
 import { DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LAUNCH_HOOK } from '../../../src/api/names.js';
-import * as options from '../../../src/operations/options.js';
 import * as inspect from '../../../src/operations/pools/inspect.js';
 import * as pool from '../../../src/operations/roll/pool.js';
 import { planPoolRoll } from '../../../src/operations/roll/warm-pools.js';
@@ -12,12 +11,11 @@ const STALE = { ...READY, isStale: true };
 const WITHOUT_POOL = { group: { WarmPoolConfiguration: undefined } };
 
 /** Gives the mock of `refreshPool`. */
-function mockCluster(pools, record = {}) {
+function mockCluster(pools, applied = { kwarmVersion: '0.1.0' }) {
   onTestFinished(() => vi.restoreAllMocks());
   const { cloud, autoScaling } = mockPools(pools);
   autoScaling.on(DescribeLifecycleHooksCommand).resolves({ LifecycleHooks: [{ LifecycleHookName: LAUNCH_HOOK }] });
-  vi.spyOn(inspect, 'connectToInspect').mockResolvedValue(cloud);
-  vi.spyOn(options, 'openCluster').mockResolvedValue({ read: async () => record });
+  vi.spyOn(inspect, 'connectToInspect').mockResolvedValue({ cloud, applied });
   return vi.spyOn(pool, 'refreshPool').mockResolvedValue([]);
 }
 
@@ -56,6 +54,6 @@ test("one pool's failure holds up no other, and is the error", async () => {
 });
 
 test('it refuses a cluster that a later kwarm has updated', async () => {
-  mockCluster({ gpu: {} }, { applied: { kwarmVersion: '99.0.0' } });
+  mockCluster({ gpu: {} }, { kwarmVersion: '99.0.0' });
   await expect(planPoolRoll({})).rejects.toThrow('Upgrade kwarm');
 });
