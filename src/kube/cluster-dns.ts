@@ -1,15 +1,9 @@
 import { hasStatus, type Kube, type Path } from './client.js';
-import { type Metadata, objectPath, type Node, NODES, type Pod, type Taint } from './objects.js';
+import { type Metadata, objectPath, type Node, NODES, type Pod, type Toleration } from './objects.js';
+import { mayRunOn } from './placement.js';
 import { isConditionTaint, whyClosed, whyNotRunning } from './schedulable.js';
 
 /** What keeps CoreDNS answering while nodes come and go. */
-
-interface Toleration {
-  key?: string;
-  operator?: string;
-  value?: string;
-  effect?: string;
-}
 
 interface LabelSelector {
   matchLabels?: Record<string, string>;
@@ -55,17 +49,11 @@ export function isDnsPod({ metadata: { namespace, labels = {} } }: Pod): boolean
 
 /** The Nodes that stay and that CoreDNS may run on. One under pressure is among them, since that passes. */
 export function listDnsHosts({ spec: { template } }: DnsDeployment, nodes: Node[]): Node[] {
-  const { nodeSelector, tolerations = [] } = template.spec;
-  const isTolerated = (taint: Taint): boolean =>
-    taint.effect === 'PreferNoSchedule' ||
-    isConditionTaint(taint) ||
-    tolerations.some((each) => tolerates(each, taint));
-  return nodes.filter(
-    (node) =>
-      !(whyNotRunning(node) ?? whyClosed(node)) &&
-      selects({ matchLabels: nodeSelector }, node.metadata.labels ?? {}) &&
-      (node.spec.taints ?? []).every(isTolerated),
-  );
+  const { nodeSelector, tolerations } = template.spec;
+  return nodes.filter((node) => {
+    const taints = node.spec.taints?.filter((taint) => !isConditionTaint(taint));
+    return !(whyNotRunning(node) ?? whyClosed(node)) && mayRunOn({ nodeSelector, tolerations }, { ...node, spec: { taints } });
+  });
 }
 
 /**
@@ -92,11 +80,6 @@ export async function syncDnsBudget(kube: Kube, signal: AbortSignal): Promise<bo
     await kube.patch(objectPath(BUDGETS, BUDGET), { spec: { maxUnavailable } }, signal);
   }
   return hasHost;
-}
-
-function tolerates({ key, operator, value = '', effect }: Toleration, taint: Taint): boolean {
-  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
-  return operator === 'Exists' || value === (taint.value ?? '');
 }
 
 function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Record<string, string>): boolean {

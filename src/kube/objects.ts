@@ -55,9 +55,31 @@ export interface ContainerStatus {
   state?: Partial<Record<'waiting' | 'terminated', { reason?: string; message?: string }>>;
 }
 
+export interface NodeRequirement {
+  key: string;
+  operator: string;
+  values?: string[];
+}
+
+export interface NodeSelectorTerm {
+  matchExpressions?: NodeRequirement[];
+  matchFields?: NodeRequirement[];
+}
+
+export interface Toleration extends Partial<Taint> {
+  operator?: string;
+}
+
+/** The fields of a pod that say which nodes it may run on. */
+export interface Placement {
+  nodeSelector?: Record<string, string>;
+  affinity?: { nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms?: NodeSelectorTerm[] } } };
+  tolerations?: Toleration[];
+}
+
 export interface Pod {
   metadata: Metadata;
-  spec: {
+  spec: Placement & {
     nodeName?: string;
     hostNetwork?: boolean;
     priorityClassName?: string;
