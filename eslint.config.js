@@ -36,6 +36,7 @@ const choosers = [
   'src/assets/checks/catalog.ts',
   'src/assets/list-contents.ts',
   'src/aws/resources.ts',
+  'src/operations/manifests/scaffold.ts',
   'src/operations/update/planners.ts',
   'src/operations/access/api-access.ts',
   'src/operations/delete/delete.ts',

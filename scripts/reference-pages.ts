@@ -67,6 +67,8 @@ function renderFieldsPage(): string {
 
 This page lists every field that kwarm accepts in kOps's \`kops.k8s.io/v1alpha2\` manifests. kwarm applies a field, ignores
 it with a notice, or rejects it with an error. It never drops one silently. [Manifest syntax](manifests.md) covers the files.
+
+A field with † does not apply to [a cluster that EKS runs](eks.md), and is rejected there.
 `;
   return [
     introduction,

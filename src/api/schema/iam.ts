@@ -23,7 +23,7 @@ const ServiceAccountRole = section({
 const Iam = section({
   allowContainerRegistry: optional(
     flag,
-    'Let instances pull from every ECR repository. Default false: only from those that the manifests name.',
+    'Let instances pull from every ECR repository. False allows only those that the manifests name. Default false; on EKS, true.',
   ),
   permissionsBoundary: optional(arn, 'A permissions boundary for every role that kwarm makes.'),
   legacy: optional(choice([false]), 'Only false.'),

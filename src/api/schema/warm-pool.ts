@@ -33,7 +33,7 @@ const fields = section(
     keepPrevious: optional(integer(0, 10), 'How many earlier tags of each repository stay on disk. Default 0.'),
     refresh: optional(
       choice(['Manual', 'Automatic']),
-      'Whether `rolling-update` or the controller replaces outdated parked instances. Default `Automatic` with `imagesFrom`, otherwise `Manual`.',
+      'Whether `rolling-update` or the controller replaces outdated parked instances. Default `Automatic` with `imagesFrom`, otherwise `Manual`. On EKS, always `Manual`.',
     ),
     refreshSurge: optional(
       surge,

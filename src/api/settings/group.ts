@@ -52,11 +52,11 @@ export function resolveGroupSize(group: InstanceGroup): { min: number; max: numb
 }
 
 export function resolveMachineType({ spec }: InstanceGroup): string {
-  return (
-    spec.machineType ??
-    spec.mixedInstancesPolicy?.instances?.[0] ??
-    (spec.role === 'Bastion' ? 't3.micro' : 't3.medium')
-  );
+  return spec.machineType ?? spec.mixedInstancesPolicy?.instances?.[0] ?? defaultMachineType(spec.role);
+}
+
+export function defaultMachineType(role: string): string {
+  return role === 'Bastion' ? 't3.micro' : 't3.medium';
 }
 
 /** Every instance type that the group may launch. */

@@ -1,9 +1,9 @@
 import { checkViability } from '../../api/checks/viability.js';
 import { KwarmError } from '../../api/errors.js';
-import type { Draft } from '../../api/reading/load.js';
+import { type Draft, resolveClusterName } from '../../api/reading/load.js';
 import type { GroupRole } from '../../api/settings/group.js';
-import { validateDraft, validateForPlan, toDraft } from '../../operations/manifests/load.js';
-import { type GroupChoices, scaffoldCluster, scaffoldGroup } from '../../operations/manifests/scaffold.js';
+import { type StoredManifest, validateDraft, validateForPlan, toDraft } from '../../operations/manifests/load.js';
+import { type GroupChoices, scaffoldAddedGroup, scaffoldEksCluster, scaffoldKubeadmCluster } from '../../operations/manifests/scaffold.js';
 import { readSshCredential } from '../../operations/manifests/ssh-credential.js';
 import { readManifests, type SaveResult, saveManifests } from '../../operations/manifests/stored.js';
 import { notify } from '../../operations/options.js';
@@ -14,7 +14,6 @@ import { printManifests } from '../output/result.js';
 import { formatSavedLines, showSaved } from '../output/saved.js';
 import { printStatus } from '../output/terminal.js';
 import type { Handler, OutputFlags } from '../program/flags.js';
-import { listSubnets } from '../../api/settings/cluster.js';
 
 type FlagPrefix = 'node' | 'controlPlane' | 'master';
 type MachineFlags = Partial<
@@ -27,7 +26,9 @@ interface CreateFlags extends OutputFlags, EditFlags {
 }
 
 interface ClusterFlags extends CreateFlags, MachineFlags {
-  zones: string[];
+  eks?: string;
+  region?: string;
+  zones?: string[];
   controlPlaneZones?: string[];
   masterZones?: string[];
   kubernetesVersion?: string;
@@ -53,28 +54,11 @@ interface GroupFlags extends CreateFlags {
 
 export const createCluster: Handler<ClusterFlags> = async ([argument], flags) => {
   const options = toClusterOptions(flags, argument);
-  const { name } = options;
-  if (name === undefined) throw new KwarmError('Name the cluster, as in `kwarm create cluster prod.example.com`.');
-  const [cluster = {}, ...groups] = scaffoldCluster({
-    ...flags,
-    name,
-    controlPlaneZones: flags.controlPlaneZones ?? flags.masterZones,
-    controlPlane: readGroupChoices(flags, 'controlPlane', readGroupChoices(flags, 'master')),
-    nodes: readGroupChoices(flags, 'node'),
-    networkCIDR: flags.networkCidr,
-    spec: {
-      networkID: flags.networkId,
-      api: {
-        loadBalancer: { class: 'Network', type: flags.apiLoadbalancerType === 'internal' ? 'Internal' : 'Public' },
-      },
-      kubernetesApiAccess: flags.adminAccess,
-      sshAccess: flags.sshAccess,
-      sshKeyName: flags.sshKeyName,
-      cloudLabels: flags.cloudLabels,
-    },
-  });
+  const [scaffolded = {}, ...groups] = await scaffoldCluster(flags, options.name);
+  const cluster = applyEdits(scaffolded, flags);
+  const name = resolveClusterName(toDraft([cluster]));
   const credentials = flags.sshPublicKey === undefined ? [] : [await readSshCredential(flags.sshPublicKey, name)];
-  const draft = toDraft([applyEdits(cluster, flags), ...groups, ...credentials]);
+  const draft = toDraft([cluster, ...groups, ...credentials]);
   const { notices } = validateForPlan(draft);
   if (flags.dryRun) {
     notify(options, notices);
@@ -95,9 +79,10 @@ export const createCluster: Handler<ClusterFlags> = async ([argument], flags) =>
 export const createGroup: Handler<GroupFlags> = async ([name = ''], flags) => {
   const options = toClusterOptions(flags);
   const { cluster } = await readManifests(options);
-  const subnets =
-    flags.subnet ?? listSubnets(cluster).filter(({ type }) => type !== 'Utility').map((subnet) => subnet.name);
-  const group = applyEdits(scaffoldGroup(cluster.metadata.name, name, flags.role ?? 'Node', subnets, {}), flags);
+  // The edits would replace any default.
+  const subnets = flags.subnet ?? (flags.set?.some((edit) => /^(spec\.)?subnets=/.test(edit)) ? [] : undefined);
+  const scaffolded = await scaffoldAddedGroup(cluster, { name, role: flags.role ?? 'Node', subnets }, options);
+  const group = applyEdits(scaffolded, flags);
   if (flags.dryRun) {
     notify(options, validateDraft(toDraft([cluster, group]), [checkViability]).notices);
     printDraft(toDraft([group]), flags);
@@ -109,6 +94,32 @@ export const createGroup: Handler<GroupFlags> = async ([name = ''], flags) => {
   const inEditor = flags.edit ?? (process.stdin.isTTY && !flags.set && !flags.unset);
   await (inEditor ? editInEditor(group, save, { ...flags, name: cluster.metadata.name }) : save(toDraft([group])));
 };
+
+/** The Cluster comes first. */
+async function scaffoldCluster(flags: ClusterFlags, name?: string): Promise<StoredManifest[]> {
+  const { eks, region, zones = [], sshKeyName, cloudLabels } = flags;
+  if (eks !== undefined) return [await scaffoldEksCluster({ name, eks, region, spec: { sshKeyName, cloudLabels } })];
+  if (name === undefined) throw new KwarmError('Name the cluster, as in `kwarm create cluster prod.example.com`.');
+  return scaffoldKubeadmCluster({
+    ...flags,
+    name,
+    zones,
+    controlPlaneZones: flags.controlPlaneZones ?? flags.masterZones,
+    controlPlane: readGroupChoices(flags, 'controlPlane', readGroupChoices(flags, 'master')),
+    nodes: readGroupChoices(flags, 'node'),
+    networkCIDR: flags.networkCidr,
+    spec: {
+      networkID: flags.networkId,
+      api: {
+        loadBalancer: { class: 'Network', type: flags.apiLoadbalancerType === 'internal' ? 'Internal' : 'Public' },
+      },
+      kubernetesApiAccess: flags.adminAccess,
+      sshAccess: flags.sshAccess,
+      sshKeyName,
+      cloudLabels,
+    },
+  });
+}
 
 /** With `-o yaml` or `-o json`, the result is the manifests. */
 function showCreated(draft: Draft, saved: SaveResult, flags: OutputFlags): void {

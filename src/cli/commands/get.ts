@@ -1,4 +1,5 @@
 import type { Cluster, InstanceGroup } from '../../api/manifest.js';
+import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { resolveManifests } from '../../api/resolved/resolve.js';
 import { countWarmInstances } from '../../api/settings/warm-pool.js';
 import { findGroup, listClusters, readManifests } from '../../operations/manifests/stored.js';
@@ -31,12 +32,12 @@ export const getAll: Handler<OutputFlags> = async ([name], flags) => {
 };
 
 function formatClusterTable(clusters: Cluster[]): string {
-  const rows = clusters.map(({ metadata, spec }) => [
-    metadata.name,
-    'aws',
-    spec.kubernetesVersion ?? '',
-    formatZones(spec.subnets ?? []),
-  ]);
+  const rows = clusters.map((cluster) => {
+    const { name, kind, clusterTagName, region } = resolveManifests({ cluster, groups: [] }).cluster;
+    // Without AWS, only the manifest can say more than whose cluster it is, and where.
+    const { kubernetesVersion = `${kind}/${clusterTagName}`, subnets } = cluster.spec;
+    return [name, 'aws', kubernetesVersion, subnets ? formatZones(subnets) : region];
+  });
   return formatTable(['NAME', 'CLOUD', 'KUBERNETES', 'ZONES'], rows);
 }
 
@@ -53,6 +54,7 @@ function formatGroupTable(cluster: Cluster, groups: InstanceGroup[]): string {
   return formatTable(['NAME', 'ROLE', 'MACHINETYPE', 'MIN', 'MAX', 'WARM', 'ZONES'], rows);
 }
 
-function formatZones(subnets: { zone: string }[]): string {
-  return [...new Set(subnets.map(({ zone }) => zone))].join(',');
+/** A subnet whose zone only AWS knows stands for itself. */
+function formatZones(subnets: ResolvedGroup['subnets']): string {
+  return [...new Set(subnets.map(({ name, zone }) => zone ?? name))].join(',');
 }

@@ -9,7 +9,8 @@ export const OUTCOMES = { created: 'Created', replaced: 'Replaced', unchanged: '
 export function showSaved(saved: SaveResult, flags: GlobalFlags, write = print): void {
   formatSavedLines(saved).forEach((line) => write(line));
   const changed = saved.manifests.some(({ outcome }) => outcome !== 'unchanged');
-  if (changed) printNextCommand('To see the plan', 'update cluster', saved.cluster, flags);
+  if (!saved.hasGroups) printNextCommand('To add a group', 'create ig NAME', saved.cluster, flags);
+  else if (changed) printNextCommand('To see the plan', 'update cluster', saved.cluster, flags);
 }
 
 export function formatSavedLines({ manifests }: SaveResult): string[] {

@@ -13,6 +13,9 @@ import { rejectUnknownCommand } from './unknown-command.js';
 import { parseBooleanFlag, parseCommaList, parseRoleFlag, parseTagList, parseWholeNumber } from './values.js';
 import type { Verbs } from './verbs.js';
 
+/** The flags of `create cluster` that go with --eks. */
+const EKS_FLAGS = /^--(eks|region|cloud|cloud-labels|ssh-key-name|ssh-public-key|set|unset|dry-run|output)$/;
+
 export function addCreateCommands({ create }: Verbs): void {
   create
     .addOption(filesOption('the manifests'))
@@ -23,8 +26,11 @@ export function addCreateCommands({ create }: Verbs): void {
 
   const cluster = create
     .command('cluster [cluster]')
-    .description('write the manifests of a new cluster')
-    .requiredOption('--zones <zones>', 'availability zones, with commas', parseCommaList);
+    .description('write the manifests of a new cluster, or the Cluster for an existing one that EKS runs')
+    .hook('preAction', rejectMixedFlags)
+    .option('--zones <zones>', 'availability zones, with commas; needed without --eks', parseCommaList)
+    .option('--eks <name>', 'the name or ARN of an EKS cluster to add groups to')
+    .option('--region <region>', "with --eks, that cluster's region; default: AWS_REGION, or the profile's");
   withEditFlags(withMachineFlags(cluster))
     .option('--kubernetes-version <version>', 'the release to run; `kwarm version` shows the default')
     .option('--networking <plugin>', 'cilium (the default), kubenet or cni')
@@ -54,14 +60,14 @@ export function addCreateCommands({ create }: Verbs): void {
     .addOption(outputOption())
     .addOption(showSensitiveOption())
     .addOption(yesOption('also create the cluster on AWS'))
-    .addHelpText('after', formatExample('kwarm create cluster prod.example.com --zones us-east-1a --dry-run -o yaml'))
+    .addHelpText('after', formatExample('kwarm create cluster prod.example.com --zones us-east-1a --dry-run -o yaml', 'kwarm create cluster prod-warm --eks prod --region us-east-1'))
     .action(lazyAction(async () => (await import('../commands/create.js')).createCluster));
 
   withEditFlags(create.command('instancegroup <group>'))
     .aliases(GROUP_ALIASES)
     .description('write the manifest of a new instance group')
     .option('--role <role>', 'node (the default), control-plane or bastion', parseRoleFlag)
-    .option('--subnet <subnets>', 'subnet names, with commas; default: all but the utility subnets', parseCommaList)
+    .option('--subnet <subnets>', "subnet names, or on EKS ids, with commas; default: all but the utility subnets, or the EKS cluster's own", parseCommaList)
     .option(
       '--edit [true|false]',
       'open it in $EDITOR first; default: on a terminal, without --set or --unset',
@@ -71,6 +77,22 @@ export function addCreateCommands({ create }: Verbs): void {
     .addOption(outputOption())
     .addHelpText('after', formatExample('kwarm create ig gpu --subnet us-east-1a --set spec.machineType=g5.xlarge'))
     .action(lazyAction(async () => (await import('../commands/create.js')).createGroup));
+}
+
+function rejectMixedFlags(command: Command): void {
+  const given = command.options.flatMap((option) =>
+    command.getOptionValueSource(option.attributeName()) === 'cli' ? (option.long ?? []) : [],
+  );
+  if (given.includes('--eks')) {
+    const stray = given.filter((flag) => !EKS_FLAGS.test(flag));
+    if (stray.length === 0) return;
+    command.error(
+      `error: --eks cannot go with ${stray.join(', ')}. It writes only the Cluster, whose network and control plane exist. Add groups with kwarm create ig, and apply them with kwarm update cluster.`,
+    );
+  }
+  if (given.includes('--region')) command.error("error: --region goes with --eks. A new cluster's --zones decide its region.");
+  if (!given.includes('--zones'))
+    command.error('error: give --zones for a new cluster, such as us-east-1a, or --eks for one that EKS runs.');
 }
 
 /** `create` accepts -f in any position, so a subcommand that reads no file would silently ignore it. */

@@ -30,6 +30,7 @@ export interface SaveOptions extends ClusterOptions {
 
 export interface SaveResult {
   cluster: string;
+  hasGroups: boolean;
   manifests: { title: string; outcome: 'created' | 'replaced' | 'unchanged' }[];
 }
 
@@ -39,10 +40,11 @@ export async function saveManifests(draft: Draft, options: SaveOptions): Promise
   const state = await openCluster({ ...options, name });
   let before: StoredManifest[] = [];
   let notices: string[] = [];
+  let hasGroups = false;
   const merge = (stored: StoredManifest[]): StoredManifest[] => {
     options.signal?.throwIfAborted();
     const merged = mergeDraft(draft, stored, options);
-    [before, notices] = [stored, merged.notices];
+    [before, notices, hasGroups] = [stored, merged.notices, merged.groups.length > 0];
     return toStored(merged);
   };
   const isNew = mayHoldCluster(draft) && !(await state.find());
@@ -58,7 +60,7 @@ export async function saveManifests(draft: Draft, options: SaveOptions): Promise
       outcome: !old ? 'created' : same ? 'unchanged' : 'replaced',
     } as const;
   });
-  return { cluster: name, manifests };
+  return { cluster: name, hasGroups, manifests };
 }
 
 export async function readManifests(options: ClusterOptions): Promise<Manifests> {

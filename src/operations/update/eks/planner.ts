@@ -1,7 +1,9 @@
+import { checkKubeletGates } from '../../../api/checks/feature-gates.js';
 import { fieldError } from '../../../api/finding.js';
 import type { EksFields } from '../../../api/formats/cluster-record.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
 import type { EksCluster } from '../../../api/resolved/eks/cluster.js';
+import { sourceManifests } from '../../../api/resolved/resolve.js';
 import { describeEksCluster } from '../../../aws/eks/cluster.js';
 import { UNKNOWN } from '../../../engine/values.js';
 import { modelEksCluster } from '../../../model/eks/cluster.js';
@@ -42,7 +44,12 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
       lookUpAccess(modelContext, inventory, cloud),
       checkSecurityGroupTags(modelContext, cloud),
     ]);
-    const notices = throwOnErrors([...access.findings, ...tagFindings, ...checkImageVersions(modelContext, machines)]);
+    const notices = throwOnErrors([
+      ...access.findings,
+      ...tagFindings,
+      ...checkImageVersions(modelContext, machines),
+      ...checkKubeletGates(running.version, sourceManifests(modelContext)),
+    ]);
     const facts: EksFacts = { ...modelContext.facts, ...access.facts, admittedRanges: findAdmittedRanges(running) };
     return { ...observed, modelContext: { ...modelContext, facts }, notices: [...observed.notices, ...notices] };
   },
