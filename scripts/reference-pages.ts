@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { ALLOWED_FIELDS } from '../src/api/checks/eks/allowed-fields.js';
+import { listRefusedFields } from '../src/api/checks/eks/fields.js';
 import type { SchemaNode } from '../src/api/schema/schema-node.js';
 import { schemas } from '../src/api/validators.generated.js';
 import { buildProgram } from '../src/cli/program/program.js';
@@ -68,17 +70,25 @@ function renderFieldsPage(): string {
 This page lists every field that kwarm accepts in kOps's \`kops.k8s.io/v1alpha2\` manifests. kwarm applies a field, ignores
 it with a notice, or rejects it with an error. It never drops one silently. [Manifest syntax](manifests.md) covers the files.
 
-A field with † does not apply to [a cluster that EKS runs](eks.md), and is rejected there.
+A field with † does not apply to [a cluster that EKS runs](eks.md). It is rejected there, with all the fields under it.
 `;
   return [
     introduction,
-    ...specs.map(([kind, spec]) => `## ${kind}\n\n${fieldTable('spec', linkSharedSections(spec, shared))}`),
+    ...specs.map(([kind, spec]) => `## ${kind}\n\n${fieldTable('spec', linkSharedSections(spec, shared), listNotOnEks(kind))}`),
     '## Shared fields\n',
     ...[...shared.values()].map(
       ({ name, schema, usedBy }) =>
-        `### ${code(name)}\n\nThese fields are the same in ${new Intl.ListFormat('en-GB').format(usedBy)}.\n\n${fieldTable(name, schema)}`,
+        `### ${code(name)}\n\nThese fields are the same in ${new Intl.ListFormat('en-GB').format(usedBy)}.\n\n${fieldTable(name, schema, listNotOnEks('Cluster', name))}`,
     ),
   ].join('\n');
+}
+
+/** As dotted paths under `spec`, or under one of its sections. */
+function listNotOnEks(kind: string, section?: string): string[] {
+  if (kind !== 'Cluster' && kind !== 'InstanceGroup') return [];
+  return listRefusedFields(schemas[kind].properties?.spec ?? {}, ALLOWED_FIELDS[kind])
+    .filter(([first]) => section === undefined || first === section)
+    .map((path) => path.slice(section === undefined ? 0 : 1).join('.'));
 }
 
 /** The sections that occur more than once, by the text of their table. */
@@ -111,18 +121,18 @@ function linkSharedSections(spec: SchemaNode, shared: Map<string, SharedSection>
   return { ...spec, properties: Object.fromEntries(fields) };
 }
 
-function fieldTable(parent: string, schema: SchemaNode): string {
+function fieldTable(parent: string, schema: SchemaNode, marked: string[] = []): string {
   const unsupported = listUnsupportedFields(schema, '').map(code).join(', ');
   const rejected = unsupported && `\nkOps also has these fields, which kwarm rejects: ${unsupported}.\n`;
-  return table([`Under ${code(parent)}`, 'Type', 'Meaning'], listFieldRows(schema, '')) + rejected;
+  return table([`Under ${code(parent)}`, 'Type', 'Meaning'], listFieldRows(schema, '', marked)) + rejected;
 }
 
-function listFieldRows({ properties = {}, required = [] }: SchemaNode, prefix: string): string[][] {
+function listFieldRows({ properties = {}, required = [] }: SchemaNode, prefix: string, marked: string[]): string[][] {
   return Object.entries(properties).flatMap(([name, field]) => {
     const meaning = `${required.includes(name) ? 'Required. ' : ''}${field.description ?? ''}`;
     return [
-      [code(prefix + name), describeFieldType(field), meaning],
-      ...listFieldRows(field.items ?? field, childPrefix(prefix, name, field)),
+      [code(prefix + name) + (marked.includes(prefix + name) ? ' †' : ''), describeFieldType(field), meaning],
+      ...listFieldRows(field.items ?? field, childPrefix(prefix, name, field), marked),
     ];
   });
 }

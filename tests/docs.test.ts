@@ -135,7 +135,7 @@ test.for(snippets)('%s is valid in a manifest', ([, snippet]) => {
   expect(errors.some((each) => each.length === 0) ? [] : errors).toEqual([]);
 });
 
-test.for(['warm-pool/before', 'warm-pool/after', 'pod-role/cluster', 'model-serving/cluster'])(
+test.for(['warm-pool/before', 'warm-pool/after', 'pod-role/cluster', 'model-serving/cluster', 'eks'])(
   'examples/%s.yaml is valid',
   (name) => {
     expect(listManifestErrors(readFileSync(`examples/${name}.yaml`, 'utf8'))).toEqual([]);

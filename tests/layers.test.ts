@@ -33,6 +33,9 @@ test.each([
     "import { getClusterRegion } from '../api/settings/cluster.js';",
     "resolved cluster's region",
   ],
+  ['src/api/checks/a.ts', "import './eks/fields.js';", 'Shared code may not import the eks control plane'],
+  ['src/model/eks/a.ts', "import '../kubeadm/cluster.js';", 'The code for eks may not import the kubeadm'],
+  ['src/nodeup/kubeadm/worker/a.ts', "import '../../eks/role.js';", 'The code for kubeadm may not import the eks'],
   ['src/operations/a.ts', "process.stdout.write('');", "'process.stdout' is restricted"],
   ['src/library/a.ts', 'console.log();', 'Unexpected console statement.'],
 ])('the linter refuses, in %s, %s', async (path, code, complaint) => {
@@ -43,6 +46,7 @@ test.each([
   ['src/model/a.ts', "fieldError(group.manifest, 'image', 'is wrong');"],
   ['src/operations/update/planners.ts', "import './kubeadm/planner.js';"],
   ['src/operations/update/kubeadm/a.ts', "import '../../../model/kubeadm/cluster.js';"],
+  ['src/model/eks/a.ts', "import '../../api/resolved/eks/cluster.js';"],
 ])('the linter allows, in %s, %s', async (path, code) => {
   expect(await complaintsAbout(path, code)).toEqual([]);
 });

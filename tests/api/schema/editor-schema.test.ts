@@ -13,6 +13,12 @@ test.each(readdirSync('examples/warm-pool'))('the example %s is valid', (name) =
   expect(readDocuments(`examples/warm-pool/${name}`).flatMap(schemaErrors)).toEqual([]);
 });
 
+test('a Cluster needs its version and subnets, unless EKS runs it', () => {
+  const [cluster, group] = readDocuments('examples/eks.yaml');
+  expect([cluster, group].flatMap(schemaErrors)).toEqual([]);
+  expect(schemaErrors({ ...cluster, spec: {} })).toContain('/spec');
+});
+
 test('a key without a value is allowed where kwarm allows it, and a typo is not', () => {
   const group = readDocuments('examples/warm-pool/after.yaml').find(({ spec }) => spec.warmPool);
   const having = (spec) => ({ ...group, spec: { ...group.spec, ...spec } });

@@ -1,11 +1,17 @@
 import { expect, test } from 'vitest';
+import { checkKubeadmGroup } from '../../../src/api/checks/kubeadm/group.js';
 import { checkKubelet } from '../../../src/api/checks/kubelet.js';
 import { checkKubenet } from '../../../src/api/checks/kubeadm/kubenet.js';
-import type { Cluster, InstanceGroup } from '../../../src/api/manifest.js';
-import { resolveKubeletSettings } from '../../../src/api/settings/kubelet.js';
+import { resolveKubeadmGroup } from '../../../src/api/resolved/kubeadm/group.js';
+import { cluster, group } from '../../manifests.js';
 
-const clusterWith = (spec: object) => ({ spec: { networking: { kubenet: {} }, ...spec } }) as Cluster;
-const groupWith = (spec: object) => ({ spec }) as InstanceGroup;
+const clusterWith = (spec: object) => cluster({ networking: { kubenet: {} }, ...spec });
+const resolveKubeletSettings = (...manifests) => resolveKubeadmGroup(...manifests).kubelet;
+
+function checkSettings(manifest) {
+  const resolved = resolveKubeadmGroup(manifest, group());
+  return [...checkKubelet(manifest, resolved), ...checkKubeadmGroup(manifest, resolved)];
+}
 
 test("a group's settings go over the cluster's, and kOps's strings become kubelet's maps", () => {
   const shared = {
@@ -20,7 +26,7 @@ test("a group's settings go over the cluster's, and kOps's strings become kubele
     kubeReserved: { memory: '1Gi' },
     evictionHard: 'nodefs.available<5%',
   };
-  expect(resolveKubeletSettings(clusterWith({ kubelet: shared }), groupWith({ kubelet: own }))).toEqual({
+  expect(resolveKubeletSettings(clusterWith({ kubelet: shared }), group({ kubelet: own }))).toEqual({
     maxPods: 60,
     featureGates: { A: true, B: false },
     kubeReserved: { cpu: '1', memory: '1Gi' },
@@ -39,7 +45,7 @@ test("a group's settings go over the cluster's, and kOps's strings become kubele
 });
 
 const resolveSettings = (shared, own = {}, more = {}) =>
-  resolveKubeletSettings(clusterWith({ kubelet: shared, ...more }), groupWith({ kubelet: own }));
+  resolveKubeletSettings(clusterWith({ kubelet: shared, ...more }), group({ kubelet: own }));
 
 test("a group's eviction signals go over the cluster's, signal by signal", () => {
   const lists = (signal, value) => ({
@@ -84,9 +90,9 @@ test.each([
   [{ imageMaximumGCAge: '2m' }],
   [{ imageMaximumGCAge: '1h', imageMinimumGCAge: '90m' }],
 ])('%j is refused where it is set', (kubelet) => {
-  const cluster = clusterWith({ kubelet });
+  const manifest = clusterWith({ kubelet });
   const path = ['spec', 'kubelet', Object.keys(kubelet)[0]];
-  expect([...checkKubelet(cluster, groupWith({}))]).toMatchObject([{ manifest: cluster, path }]);
+  expect(checkSettings(manifest)).toMatchObject([{ manifest, path }]);
 });
 
 test.each([
@@ -94,8 +100,8 @@ test.each([
   [23, 510, 1],
   [26, 62, 1],
 ])('with kubenet and a /%i for each node, %i pods give %i errors', (nodeCIDRMaskSize, maxPods, errors) => {
-  const cluster = clusterWith({ kubelet: { maxPods }, kubeControllerManager: { nodeCIDRMaskSize } });
-  expect([...checkKubelet(cluster, groupWith({}))]).toHaveLength(errors);
+  const manifest = clusterWith({ kubelet: { maxPods }, kubeControllerManager: { nodeCIDRMaskSize } });
+  expect(checkSettings(manifest)).toHaveLength(errors);
 });
 
 test("kubenet is refused where nodes are in a subnet whose route table is not kwarm's", () => {
@@ -105,7 +111,7 @@ test("kubenet is refused where nodes are in a subnet whose route table is not kw
     { name: 'cut', egress: 'External' },
     { name: 'unused', id: 'subnet-2' },
   ];
-  const manifests = { cluster: clusterWith({ subnets }), groups: [groupWith({ subnets: ['own', 'shared', 'cut'] })] };
+  const manifests = { cluster: clusterWith({ subnets }), groups: [group({ subnets: ['own', 'shared', 'cut'] })] };
   expect([...checkKubenet(manifests)].map(({ path }) => path.join('.'))).toEqual([
     'spec.subnets.1.id',
     'spec.subnets.2.egress',
