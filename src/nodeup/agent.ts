@@ -151,14 +151,21 @@ async function withLifecycleHook(
       await reporter.updateAndFlush({ phase: 'abandoned', reason: errorMessage(error) }, signal);
       if (await hook.answer(launch, 'ABANDON', signal)) return;
       reporter.update({ phase: 'failed' });
-      // Even a missing file may be there once someone has filled the mirror.
-      if (error instanceof PermanentError) pause = 5 * MINUTE;
+      if (error instanceof PermanentError) pause = pauseAfterPermanentError(launch, attempt);
     } finally {
       answered.abort();
     }
     // With no hook to abandon, nothing will replace this instance, so it has to recover by itself.
     await content.sleepUnlessChanged(pause, signal);
   }
+}
+
+/**
+ * Even a missing file may be there once someone has filled the mirror. In the pool each try may download gigabytes,
+ * and no pod is waiting.
+ */
+function pauseAfterPermanentError(launch: Launch, attempt: number): number {
+  return 5 * MINUTE * (launch === 'pool' ? Math.min(2 ** (attempt - 1), 12) : 1);
 }
 
 function startStage(agent: Agent, stage: Stage): AbortController {

@@ -78,6 +78,20 @@ describe('bound for the pool', () => {
     await pass(5);
     expect(warm).toHaveBeenCalledTimes(2);
   });
+
+  test('with no hook to abandon, the pause after a lasting error doubles up to an hour', async () => {
+    const { group, warm, pass } = boot();
+    group.hookTimeout = undefined;
+    group.enterPool('Warmed:Running');
+    warm.mockRejectedValue(new PermanentError('wrong checksum'));
+    await pass(30);
+    for (const [index, minutes] of [5, 10, 20, 40, 60, 60].entries()) {
+      await pass((minutes - 1) * 60);
+      expect(warm).toHaveBeenCalledTimes(index + 1);
+      await pass(60);
+      expect(warm).toHaveBeenCalledTimes(index + 2);
+    }
+  });
 });
 
 describe('entering service', () => {
