@@ -22,6 +22,8 @@ if (!(ROUNDS >= 1)) throw new Error('--rounds takes a number from 1 up');
 const IDLE_AFTER_MS = 20_000;
 /** For the last pod's sandbox to be torn down. */
 const SETTLE_MS = 1500;
+/** kubelet notices a started container only at its next relist. */
+const RELIST_MS = 1000;
 const fromCaller = (path) => resolve(process.env.INIT_CWD ?? '.', path);
 const binary = flags.autoscaler && fromCaller(flags.autoscaler);
 if (binary) await access(binary, constants.X_OK);
@@ -163,9 +165,10 @@ async function timeSpares() {
   });
   await cluster.apply();
   await autoscaler.start();
-  const time = async (group) => {
+  // Each wait ends at a relist, so with a fixed pause every pod would meet the same phase of it.
+  const time = async (group, phase) => {
     await waitForSpare(cluster, 'spare');
-    await sleep(SETTLE_MS);
+    await sleep(SETTLE_MS + phase * RELIST_MS);
     const { seconds } = await timePod(lab, cluster, { group, image: SMALL });
     await kubectl('delete', 'pod', 'timed');
     return seconds;
@@ -174,7 +177,8 @@ async function timeSpares() {
   // The first pair waits for the nodes and pulls the image, and is not counted.
   for (let round = 0; round <= ROUNDS * 3; round++) {
     const pair = {};
-    for (const group of round % 2 ? ['spare', 'idle'] : ['idle', 'spare']) pair[group] = await time(group);
+    const order = round % 2 ? ['spare', 'idle'] : ['idle', 'spare'];
+    for (const group of order) pair[group] = await time(group, round / (ROUNDS * 3));
     console.error(`Spare ${round}: spare ${pair.spare} s, idle ${pair.idle} s`);
     pairs.push(pair);
   }
