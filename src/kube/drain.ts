@@ -125,16 +125,22 @@ async function evict(
 
 /** A volume that is still attached when its instance goes can keep the next pod waiting for six minutes. */
 async function waitForVolumeDetach(node: NodeHandle, options: DrainOptions): Promise<void> {
-  const { kube, name, signal } = node;
+  const { signal } = node;
   const claims = (await listNodePods(node))
     .flatMap(({ spec }) => spec.volumes ?? [])
     .filter((volume) => volume.persistentVolumeClaim);
   for await (const { isFirst } of poll({ clock: options.clock, signal }, { timeout: DETACH_MS, interval: POLL_MS })) {
-    const attached = (await kube.list(VOLUME_ATTACHMENTS, signal)).filter(({ spec }) => spec.nodeName === name);
+    const attached = await listAttachedVolumes(node);
     // The pods that stay keep theirs.
     if (attached.length <= claims.length) return;
     if (isFirst) options.onWait(`${attached.length} volumes are still attached`, false);
   }
+}
+
+async function listAttachedVolumes({ kube, name, signal, isOwn }: NodeHandle): Promise<object[]> {
+  // A node may not list attachments.
+  if (isOwn) return (await kube.get(objectPath(NODES, name), signal))?.status?.volumesAttached ?? [];
+  return (await kube.list(VOLUME_ATTACHMENTS, signal)).filter(({ spec }) => spec.nodeName === name);
 }
 
 function rejectUnmanagedPods({ name }: NodeHandle, pods: Pod[], { deleteUnmanaged }: DrainOptions): void {

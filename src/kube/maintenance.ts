@@ -33,6 +33,7 @@ const OWNS = {
 /** Comes before the cordon, so that storage operators can act early, and a scale-in takes this node's pods first. */
 export async function announceMaintenance(node: NodeHandle): Promise<void> {
   await setConditionTrue(node, 'MaintenancePlanned');
+  if (node.isOwn) return;
   await addTaint(node, TAINT);
   for (const pod of await listNodePods(node)) {
     if (!pod.metadata.ownerReferences?.some(({ kind }) => kind === 'ReplicaSet')) continue;
@@ -121,11 +122,11 @@ export async function clearMaintenance(node: NodeHandle): Promise<void> {
       annotations: { [OWNS.cordon]: null, [OWNS.label]: null },
     },
     spec: {
-      taints: spec.taints?.filter(({ key }) => key !== TAINT.key),
+      taints: node.isOwn ? undefined : spec.taints?.filter(({ key }) => key !== TAINT.key),
       ...(OWNS.cordon in annotations && { unschedulable: null }),
     },
   }));
-  for (const pod of await listNodePods(node)) {
+  for (const pod of node.isOwn ? [] : await listNodePods(node)) {
     if (pod.metadata.annotations?.[OWNS.cost] === undefined) continue;
     await patchLatest(node, podPath(pod), ({ metadata: { annotations = {} } }) => ({
       metadata: {

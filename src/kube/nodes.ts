@@ -18,6 +18,8 @@ export interface NodeHandle {
   signal: AbortSignal;
   /** Why kwarm acts on the Node, in CamelCase, where that is not a roll. It goes into its conditions' reason. */
   cause?: string;
+  /** The node acts on itself, with kubelet's identity. It may write neither its taints nor its pods. */
+  isOwn?: boolean;
 }
 
 type Annotations = Record<string, string | null>;

@@ -40,6 +40,7 @@ export interface Node {
   status?: {
     conditions?: Condition[];
     allocatable?: Record<string, string>;
+    volumesAttached?: { name: string }[];
     nodeInfo?: { kubeletVersion: string; bootID: string };
   };
 }

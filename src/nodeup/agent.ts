@@ -1,30 +1,33 @@
 import { errorMessage } from '../api/errors.js';
+import type { NodeConfig } from '../api/formats/node-config.js';
 import { type Clock, MINUTE, SECOND } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
 import type { ContentFollower } from './content/follower.js';
-import type { Launch, LaunchHook } from './lifecycle/launch-hook.js';
+import type { Launch, LifecycleHook } from './lifecycle/lifecycle-hook.js';
 import type { Reporter } from './lifecycle/reporter.js';
 import type { TargetState } from './lifecycle/target-state.js';
 import type { NodePrograms } from './prepare/node-programs.js';
 import { PermanentError, retryForever } from './retry.js';
 
 /** All that depends on what the instance is, and on whose control plane it joins. Each role has a bundle of its own. */
-export interface AgentRole {
-  programs: NodePrograms;
+export interface AgentRole<C extends NodeConfig> {
+  programs: NodePrograms<C>;
   /** Resolves once the instance is a Node with a running kubelet. Background tasks run until the signal aborts. */
   join(signal: AbortSignal): Promise<void>;
   /** Undoes a join, if there was one: it waits for the drain, and removes all that the pods have left. */
   leave(signal: AbortSignal): Promise<void>;
   /** After `leave`, gives up the Node and its credentials. */
   deregister(signal: AbortSignal): Promise<void>;
-  /** Publishes the termination on the Node, so that the controller polls Auto Scaling at once. */
-  announceTermination(signal: AbortSignal): Promise<void>;
+  /** Sees to it that the Node is drained, by the controller or by the instance itself. */
+  handleTermination(signal: AbortSignal): Promise<void>;
 }
 
-export interface Agent extends Omit<AgentRole, 'programs'> {
+export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs'> {
   targets: AsyncIterable<TargetState>;
-  /** Installs and configures everything, and starts containerd. A change of target state does not abort it. */
+  /** Installs and configures everything, and has containerd start. A change of target state does not abort it. */
   prepare(): Promise<void>;
+  /** The content needs this, but a join need not wait for it. */
+  waitForContainerd(signal: AbortSignal): Promise<void>;
   /** Returns only if the running kernel has the node config's parameters. */
   rebootIfDue(signal: AbortSignal): Promise<void>;
   /** The group's content. A change of target state does not abort a pull or a fetch either. */
@@ -32,7 +35,7 @@ export interface Agent extends Omit<AgentRole, 'programs'> {
   /** Reads the artifacts that ask for it into the page cache. It never rejects. */
   readAhead(signal: AbortSignal): Promise<void>;
   reporter: Pick<Reporter, 'update' | 'updateAndFlush'>;
-  hook: Pick<LaunchHook, 'keepAlive' | 'answer'>;
+  hook: Pick<LifecycleHook, 'keepAlive' | 'answer'>;
   clock: Clock;
   log: Log;
 }
@@ -43,7 +46,7 @@ const STAGES: Record<TargetState, Stage> = {
   pool: warmUp,
   service: enterService,
   standby: stayInCluster,
-  termination: (agent, signal) => agent.announceTermination(signal),
+  termination: (agent, signal) => agent.handleTermination(signal),
 };
 
 /** The whole life of an instance. Every step may be repeated, so each boot starts from the top. */
@@ -81,6 +84,7 @@ async function warmUp(agent: Agent, signal: AbortSignal): Promise<void> {
     agent.reporter.update({ phase: 'preparing' });
     await agent.prepare();
     signal.throwIfAborted();
+    await agent.waitForContainerd(signal);
     await agent.leave(signal);
     try {
       await agent.content.warm(signal);
@@ -107,6 +111,7 @@ async function enterService(agent: Agent, signal: AbortSignal): Promise<void> {
     const joined = agent.join(signal);
     // The join goes first, since loading gRPC would hold it up. A slow one does not keep the images waiting.
     await Promise.race([joined, agent.clock.sleep(SECOND, signal)]);
+    await agent.waitForContainerd(signal);
     following ??= agent.content.follow('service', signal);
     await joined;
     // Only now, since the join needs the disk too.
@@ -122,6 +127,7 @@ async function stayInCluster(agent: Agent, signal: AbortSignal): Promise<void> {
   await retryForever({ clock: agent.clock, log: agent.log, signal }, 'stay in the cluster', async () => {
     await agent.prepare();
     signal.throwIfAborted();
+    await agent.waitForContainerd(signal);
     following ??= agent.content.follow('service', signal);
     await agent.join(signal);
   });

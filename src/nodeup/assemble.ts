@@ -1,5 +1,6 @@
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import type { NodeConfig } from '../api/formats/node-config.js';
+import { LAUNCH_HOOK } from '../api/names.js';
 import { checkedClient } from '../clients/aws/checked-client.js';
 import { instanceMetadata } from '../clients/aws/instance-metadata.js';
 import { awsRequestHandler } from '../clients/aws/request-handler.js';
@@ -14,7 +15,7 @@ import { readCriRuntimes } from './containerd/cri-status.js';
 import { assembleContent } from './content/assemble.js';
 import type { AgentContext } from './context.js';
 import { Host } from './host.js';
-import { LaunchHook } from './lifecycle/launch-hook.js';
+import { LifecycleHook } from './lifecycle/lifecycle-hook.js';
 import { createReportSender } from './lifecycle/report-sender.js';
 import { Reporter } from './lifecycle/reporter.js';
 import { watchTargetState } from './lifecycle/target-state.js';
@@ -22,14 +23,14 @@ import { agentDownloader } from './prepare/download.js';
 import { rebootIfDue } from './prepare/kernel-parameters.js';
 import { createPreparer } from './prepare/prepare.js';
 
-/** `credentials` are those that the hook has already fetched, so that a join need not wait for them. */
-export type RoleFactory = (context: AgentContext, credentials: AutoScalingClient['config']['credentials']) => AgentRole;
+/** `autoScaling` has the credentials that the hook has already fetched, so that a join need not wait for them. */
+export type RoleFactory<C extends NodeConfig> = (context: AgentContext<C>, autoScaling: AutoScalingClient) => AgentRole<C>;
 
 /** Connects the agent's steps to the real instance and to AWS. */
-export async function assembleAgent(
-  config: NodeConfig,
+export async function assembleAgent<C extends NodeConfig>(
+  config: C,
   command: AgentContext['command'],
-  role: RoleFactory,
+  role: RoleFactory<C>,
   signal: AbortSignal,
 ): Promise<Agent> {
   const { region } = config;
@@ -57,7 +58,7 @@ export async function assembleAgent(
     send: createReportSender(config, configBase),
   });
 
-  const context: AgentContext = {
+  const context: AgentContext<C> = {
     config,
     architecture,
     command,
@@ -70,16 +71,17 @@ export async function assembleAgent(
     clock,
     log,
   };
-  const { programs, ...membership } = role(context, autoScaling.config.credentials);
+  const { programs, ...membership } = role(context, autoScaling);
   return {
     ...membership,
     targets: watchTargetState(context, signal),
     prepare: createPreparer(context, programs, signal),
+    waitForContainerd: (stage) => programs.waitForContainerd({ ...context, signal: stage }),
     rebootIfDue: (stage) => rebootIfDue({ ...context, signal: stage }),
     content,
     readAhead,
     reporter,
-    hook: new LaunchHook({ group: config.autoScalingGroup, autoScaling, metadata, clock, log }),
+    hook: new LifecycleHook({ name: LAUNCH_HOOK, group: config.autoScalingGroup, autoScaling, metadata, clock, log }),
     clock,
     log,
   };

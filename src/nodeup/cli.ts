@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { errorMessage } from '../api/errors.js';
-import { parseKubeadmNodeConfig } from '../api/formats/node-config-text.js';
+import type { NodeConfig } from '../api/formats/node-config.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { journal as log } from '../clients/journal.js';
 import { runAgent } from './agent.js';
@@ -17,7 +17,7 @@ import { answerKubelet, CREDENTIALS_FLAG } from './images/credential-provider.js
 const FLAGS = [CREDENTIALS_FLAG, FETCH_FLAG, READ_AHEAD_FLAG];
 
 /** systemd runs the program as the agent. With a flag, kubelet runs it for a login, and the agent for an artifact. */
-export async function runCli(role: RoleFactory): Promise<void> {
+export async function runCli<C extends NodeConfig>(parseConfig: (text: string) => C, role: RoleFactory<C>): Promise<void> {
   // One signal serves many pulls and downloads at once.
   setMaxListeners(0);
   // The bootstrap script sets this for the agent alone. It would slow down the programs that the agent runs.
@@ -27,7 +27,7 @@ export async function runCli(role: RoleFactory): Promise<void> {
     // A mistyped flag must not start a second agent.
     if (!nodejs || !bundle || !configPath || (flag !== undefined && !FLAGS.includes(flag)))
       throw new Error(`Usage: node agent.mjs NODE_CONFIG [${FLAGS.join(' | ')}]`);
-    const config = parseKubeadmNodeConfig(await readFile(configPath, 'utf8'));
+    const config = parseConfig(await readFile(configPath, 'utf8'));
     // Its clients read this, and the programs that it runs: apt, dnf, and kubeadm, which hands it to the static pods.
     Object.assign(process.env, proxyEnvironment(config.egressProxy));
     // Nothing aborts this. Every step survives a power cut, so SIGTERM may simply end the process.

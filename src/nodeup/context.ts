@@ -16,8 +16,8 @@ export interface Pins {
 }
 
 /** The instance, and what every part of the agent works with. */
-export interface AgentContext {
-  config: NodeConfig;
+export interface AgentContext<C extends NodeConfig = NodeConfig> {
+  config: C;
   architecture: Architecture;
   /** How the agent was started. */
   command: [nodejs: string, bundle: string, configPath: string];
@@ -34,6 +34,6 @@ export interface AgentContext {
 }
 
 /** What each step of preparing is given. */
-export interface PrepareContext extends AgentContext {
+export interface PrepareContext<C extends NodeConfig = NodeConfig> extends AgentContext<C> {
   signal: AbortSignal;
 }

@@ -29,7 +29,11 @@ export class Host {
   }
 
   has(program: string): boolean {
-    return PROGRAM_FOLDERS.some((folder) => existsSync(this.path(`${folder}/${program}`)));
+    return PROGRAM_FOLDERS.some((folder) => this.exists(`${folder}/${program}`));
+  }
+
+  exists(path: string): boolean {
+    return existsSync(this.path(path));
   }
 
   path(absolute: string): string {

@@ -2,7 +2,7 @@ import { DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
 import { describe, expect, test, vi } from 'vitest';
 import { systemClock as clock } from '../../src/clients/clock.js';
 import { runAgent } from '../../src/nodeup/agent.js';
-import { LaunchHook } from '../../src/nodeup/lifecycle/launch-hook.js';
+import { LifecycleHook } from '../../src/nodeup/lifecycle/lifecycle-hook.js';
 import { watchTargetState } from '../../src/nodeup/lifecycle/target-state.js';
 import { PermanentError } from '../../src/nodeup/retry.js';
 import { awsError, FakeGroup, noActiveAction } from './fake-group.js';
@@ -312,20 +312,20 @@ describe('joining', () => {
   );
 
   test('a node keeps up its membership on standby, and announces its termination', async () => {
-    const { group, join, announceTermination, pass } = boot();
+    const { group, join, handleTermination, pass } = boot();
     group.enterService();
     await pass(1);
     group.target = 'Standby';
     await pass(5);
     expect({
       isJoinAborted: join.mock.lastCall[0].aborted,
-      announcements: announceTermination.mock.calls.length,
+      announcements: handleTermination.mock.calls.length,
     }).toEqual({ isJoinAborted: false, announcements: 0 });
     group.target = 'Terminated';
     await pass(2);
     expect({
       isJoinAborted: join.mock.lastCall[0].aborted,
-      announcements: announceTermination.mock.calls.length,
+      announcements: handleTermination.mock.calls.length,
     }).toEqual({ isJoinAborted: true, announcements: 1 });
   });
 });
@@ -356,16 +356,17 @@ function boot() {
   const step = () => vi.fn(async () => {});
   const steps = {
     prepare: step(),
+    waitForContainerd: step(),
     rebootIfDue: step(),
     readAhead: step(),
     join: step(),
     leave: step(),
     deregister: step(),
-    announceTermination: step(),
+    handleTermination: step(),
     reporter: { update: vi.fn(), updateAndFlush: step() },
   };
   const content = { prefetch: vi.fn(), warm: step(), follow: step(), sleepUnlessChanged: clock.sleep };
-  const hook = new LaunchHook({ group: 'nodes', autoScaling, metadata, clock, log });
+  const hook = new LifecycleHook({ name: 'kops-warmpool', group: 'nodes', autoScaling, metadata, clock, log });
   const targets = watchTargetState({ metadata, clock, log }, signal);
   setTimeout(() =>
     runAgent({ ...steps, content, targets, hook, clock, log }).catch((e) => expect(e).toBe(signal.reason)),

@@ -1,102 +1,28 @@
-import { errorMessage } from '../../api/errors.js';
-import type { Terminations } from '../../api/formats/termination-config.js';
 import { forEachSettled } from '../../clients/concurrency.js';
-import { retry } from '../../clients/retry.js';
-import { drain } from '../../kube/drain.js';
-import {
-  announceMaintenance,
-  clearMaintenance,
-  cordon,
-  isRolling,
-  listAwsMaintenanceConditions,
-} from '../../kube/maintenance.js';
-import { type NodeHandle, recordEvent } from '../../kube/nodes.js';
-import { TERMINATING_TAINT, isDrained, findNotice } from '../../kube/notice.js';
-import { findCondition, type Node, NODES, findTaint } from '../../kube/objects.js';
+import { isRolling, listAwsMaintenanceConditions } from '../../kube/maintenance.js';
+import { createNoticeResponder } from '../../kube/notice-responder.js';
+import { isDrained, findNotice } from '../../kube/notice.js';
+import { NODES } from '../../kube/objects.js';
 import type { NodeLoop } from '../node-loop.js';
 import type { TerminationContext } from './context.js';
 
-type Response = Terminations['responses'][string];
-
-const RETRY_MS = 2000;
-
-/**
- * Cordons or drains each Node as its notice or the terminating hook requires, and uncordons it once a notice is
- * withdrawn. All of its state is on the Node, so another controller carries on where this one stopped.
- */
+/** Responds to the notices of all Nodes. */
 export function createNoticeResponseLoop(context: TerminationContext): NodeLoop {
-  const { kube, settings, log } = context;
-  const drains = new Map<string, AbortController>();
-
-  function findResponse(node: Node): Response | undefined {
-    return findTaint(node, TERMINATING_TAINT) ? 'drain' : settings?.responses[findNotice(node) ?? ''];
-  }
-
-  async function respond(node: Node, signal: AbortSignal): Promise<void> {
-    const { name } = node.metadata;
-    const [response, notice] = [findResponse(node), findNotice(node)];
-    const handle = { kube, name, signal, cause: notice ?? 'Termination' };
-    if (notice === 'LeftCluster') return;
-    if (response === 'drain') {
-      if (!isDrained(node) && !drains.has(name)) void keepDraining(handle);
-      return;
-    }
-    drains.get(name)?.abort();
-    // A rolling update now owns the cordon.
-    if (isRolling(node)) return;
-    const awsConditions = listAwsMaintenanceConditions(node);
-    const isCancelled = response ? awsConditions.includes('MaintenanceInProgress') : awsConditions.length > 0;
-    if (isCancelled) {
-      await clearMaintenance(handle);
-      log.info(`Cancelled the maintenance of ${name}`);
-    }
-    if (!response) return;
-    if (isCancelled || findCondition(node, 'MaintenancePlanned')?.status !== 'True') await announceMaintenance(handle);
-    if (response === 'cordon' && (isCancelled || !node.spec.unschedulable)) await cordon(handle, settings);
-  }
-
-  /**
-   * This has no timeout, since the hook or EC2 sets the deadline. Until then a disruption budget may still allow an
-   * eviction.
-   */
-  async function keepDraining({ signal: leaderSignal, ...rest }: NodeHandle): Promise<void> {
-    const end = new AbortController();
-    const handle = { ...rest, signal: AbortSignal.any([leaderSignal, end.signal]) };
-    const { name, signal, cause = '' } = handle;
-    const { clock } = context;
-    const onWait = (reason: string, isBlocked: boolean) => {
-      log.info(`Draining ${name}: ${reason}`);
-      if (isBlocked) recordEvent(handle, 'Warning', 'DrainBlocked', reason).catch(() => undefined);
-    };
-    drains.set(name, end);
-    log.info(`Draining ${name} for ${cause}`);
-    // A pod without a controller would be lost with the instance, and an eviction at least lets it stop in order.
-    const attempt = () => drain(handle, { ...settings, timeout: Infinity, deleteUnmanaged: true, clock, onWait });
-    await retry({ clock, signal }, attempt, (error) => {
-      signal.throwIfAborted();
-      log.warn(`Cannot drain ${name}: ${errorMessage(error)}`);
-      return RETRY_MS;
-    }).then(
-      () => log.info(`Drained ${name}`),
-      () => undefined,
-    );
-    drains.delete(name);
-  }
-
+  const responder = createNoticeResponder(context);
   return {
     task: 'act on the notices of nodes',
     getState: (node) =>
       [
         findNotice(node),
-        findResponse(node),
+        responder.findResponse(node),
         isDrained(node),
         isRolling(node),
         listAwsMaintenanceConditions(node),
       ].join(),
     async sync(signal) {
-      const nodes = await kube.list(NODES, signal);
-      for (const [name, end] of drains) if (!nodes.some(({ metadata }) => metadata.name === name)) end.abort();
-      await forEachSettled(nodes, (node) => respond(node, signal));
+      const nodes = await context.kube.list(NODES, signal);
+      responder.keepOnly(nodes);
+      await forEachSettled(nodes, (node) => responder.respond(node, signal));
     },
   };
 }

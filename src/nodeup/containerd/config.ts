@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from 'node:os';
 import { stringify } from 'smol-toml';
-import type { NodeConfig } from '../../api/formats/node-config.js';
+import type { KubeadmNodeConfig, NodeConfig } from '../../api/formats/node-config.js';
 import {
   configFormat,
   CRI_RUNTIME,
@@ -30,7 +30,7 @@ import { WRAPPER_FOLDER } from './igzip.js';
 import { CONFIG_FILE, type InstalledContainerd } from './installed.js';
 import { buildPullSettings, type Hardware } from './pull-settings.js';
 
-type Inputs = Pick<NodeConfig, 'containerd' | 'nvidiaGPU' | 'registryMirrors' | 'registryCAs'>;
+type Inputs = Pick<KubeadmNodeConfig, 'containerd' | 'nvidiaGPU' | 'registryMirrors' | 'registryCAs'>;
 
 export const NVIDIA_RUNTIME_PROGRAM = '/usr/bin/nvidia-container-runtime';
 

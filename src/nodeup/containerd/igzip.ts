@@ -10,8 +10,7 @@ export const IGZIP_WRAPPER = `${WRAPPER_FOLDER}/igzip`;
 const UNPACKED = '/opt/kwarm/isal';
 const APT_OPTIONS = ['Acquire::Retries=0', 'Acquire::http::Timeout=5', 'Acquire::Languages=none'];
 
-export const IGZIP_FILES = {
-  [IGZIP_WRAPPER]: `#!/bin/sh
+export const IGZIP_SCRIPT = `#!/bin/sh
 # igzip works in blocks of 1 MiB. Through pipes of 64 KiB, it and containerd would take turns instead of overlapping.
 # 1031 is F_SETPIPE_SZ.
 perl -e 'fcntl $_, 1031, 1 << 20 for *STDIN, *STDOUT' 2>/dev/null
@@ -22,8 +21,7 @@ if [ -d ${UNPACKED} ]; then
   exec ${UNPACKED}/usr/bin/igzip "$@"
 fi
 exec "$(command -v unpigz || echo gzip)" "$@"
-`,
-};
+`;
 
 /** Gets the distribution's fastest decompressor for layers. It is only a speed-up, so this tries once and never rejects. */
 export async function installIgzip(context: PrepareContext): Promise<void> {

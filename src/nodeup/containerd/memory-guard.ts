@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { stringify } from 'smol-toml';
 import { errorMessage } from '../../api/errors.js';
 import { CHUNK_SIZE } from '../../api/settings/containerd-keys.js';
@@ -43,8 +44,7 @@ async function waitForShortage({ host, clock, signal }: PrepareContext): Promise
   let pid = '0';
   for (;;) {
     await clock.sleep(INTERVAL, signal);
-    // A process that ends in the middle of the read gives an error.
-    const status = (await host.read(`/proc/${pid}/status`).catch(() => undefined)) ?? '';
+    const status = readStatus(host, pid);
     if (!status.startsWith('Name:\tcontainerd\n')) {
       const args = ['show', '--property=MainPID', '--value', CONTAINERD];
       pid = await host.run('systemctl', args, signal).catch(() => '0');
@@ -65,6 +65,16 @@ async function turnChunksOff(context: PrepareContext): Promise<void> {
   setEntries(table, dottedEntries(Object.fromEntries(entries)), installed.version);
   await context.host.write(CONFIG_FILE, `${stringify(table).trim()}\n`, 0o600);
   await systemctl(context, 'restart', CONTAINERD);
+}
+
+/** This runs every second for the node's life, and a synchronous read wakes no other thread. It touches no disk. */
+function readStatus(host: Host, pid: string): string {
+  try {
+    return readFileSync(host.path(`/proc/${pid}/status`), 'utf8');
+  } catch {
+    // The process has ended.
+    return '';
+  }
 }
 
 async function readAvailableMebibytes(host: Host): Promise<number> {

@@ -21,7 +21,7 @@ export interface ImageStoreOptions {
   signal: AbortSignal;
 }
 
-const PIN_LABEL = 'io.cri-containerd.pinned';
+export const PIN_LABEL = 'io.cri-containerd.pinned';
 const FLUSH_INTERVAL = SECOND / 2;
 
 /** The images in containerd: their names, their pins and their removal. */

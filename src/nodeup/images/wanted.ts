@@ -9,7 +9,10 @@ export interface WantedImage extends ContentImage {
   priority: (typeof PRIORITY)[keyof typeof PRIORITY];
 }
 
-export type NodeImageConfig = Pick<NodeConfig, 'containerd' | 'controlPlane' | 'hooks' | 'imageAliases'>;
+export interface NodeImageConfig extends Pick<NodeConfig, 'hooks' | 'imageAliases'> {
+  containerd: NodeConfig['containerd'] & { sandboxImage?: string };
+  controlPlane?: { images: Record<string, string> };
+}
 
 /** The DaemonSets' repositories, by their last part, which every kind of mirror keeps. */
 const DAEMON_REPOSITORY =
@@ -33,9 +36,9 @@ export function listWantedImages(config: NodeImageConfig, content: ContentImage[
   );
 }
 
-/** Every node needs pause, with or without a pool. */
+/** Every node needs pause, with or without a pool. The node config names none where the machine image has its own. */
 export function listSystemImages({ containerd, controlPlane }: NodeImageConfig): string[] {
-  return [containerd.sandboxImage, ...Object.values(controlPlane?.images ?? {})];
+  return [containerd.sandboxImage ?? [], Object.values(controlPlane?.images ?? {})].flat();
 }
 
 export function listHookImages({ hooks = [] }: NodeImageConfig): string[] {

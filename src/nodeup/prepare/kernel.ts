@@ -8,32 +8,34 @@ import type { PrepareContext } from '../context.js';
 import { type Host } from '../host.js';
 import { PermanentError } from '../retry.js';
 
-const DEFAULT_SYSCTLS: Sysctl[] = [
-  { name: 'net.ipv4.ip_forward', value: '1' },
-  // Not every network plugin needs the bridge.
-  { name: 'net.bridge.bridge-nf-call-iptables', value: '1', optional: true },
-  { name: 'net.bridge.bridge-nf-call-ip6tables', value: '1', optional: true },
-  // Every container takes some of these, and the kernel's defaults run out at a few dozen pods.
-  { name: 'fs.inotify.max_user_instances', value: '8192', optional: true },
-  { name: 'fs.inotify.max_user_watches', value: '524288', optional: true },
-];
-
-/** The manifests' settings come last, since turning forwarding on resets others. */
-export function resolveSysctls({ sysctls = [] }: MachineConfig): Sysctl[] {
-  return [...DEFAULT_SYSCTLS.filter((preset) => !sysctls.some(({ name }) => name === preset.name)), ...sysctls];
+export interface KernelSettings {
+  modules: string[];
+  sysctls: Sysctl[];
 }
 
-/** For later boots, and so that a `sysctl --system` does not undo the settings. */
-export function kernelFiles(config: MachineConfig): Record<string, string> {
-  const lines = resolveSysctls(config).map(({ name, value, optional }) => `${optional ? '-' : ''}${name} = ${value}`);
+/** The manifests' sysctls come last, since turning forwarding on resets others. */
+export function resolveKernelSettings(
+  defaults: KernelSettings,
+  { sysctls = [] }: Pick<MachineConfig, 'sysctls'>,
+): KernelSettings {
+  const tracksConnections = sysctls.some(({ name }) => /^net\.(netfilter\.)?nf_conntrack/.test(name));
   return {
-    '/etc/modules-load.d/kwarm.conf': `${listKernelModules(config).join('\n')}\n`,
-    '/etc/sysctl.d/99-zz-kwarm.conf': `${lines.join('\n')}\n`,
+    modules: [...defaults.modules, ...(tracksConnections ? ['nf_conntrack'] : [])],
+    sysctls: [...defaults.sysctls.filter((preset) => !sysctls.some(({ name }) => name === preset.name)), ...sysctls],
   };
 }
 
-export async function loadModules({ config, host, log, signal }: PrepareContext): Promise<void> {
-  for (const name of listKernelModules(config)) {
+/** For later boots, and so that a `sysctl --system` does not undo the settings. */
+export function kernelFiles({ modules, sysctls }: KernelSettings): Record<string, string> {
+  const lines = sysctls.map(({ name, value, optional }) => `${optional ? '-' : ''}${name} = ${value}`);
+  return {
+    ...(modules.length > 0 && { '/etc/modules-load.d/kwarm.conf': `${modules.join('\n')}\n` }),
+    ...(lines.length > 0 && { '/etc/sysctl.d/99-zz-kwarm.conf': `${lines.join('\n')}\n` }),
+  };
+}
+
+export async function loadModules({ host, log, signal }: PrepareContext, modules: string[]): Promise<void> {
+  for (const name of modules) {
     if (existsSync(host.path(`/sys/module/${name}`))) continue;
     // A module that is built in may be unknown to modprobe.
     await host.run('modprobe', [name], signal).catch((error: unknown) => {
@@ -63,9 +65,4 @@ export async function readSysctl(host: Host, name: string): Promise<string | und
 
 function sysctlPath(name: string): string {
   return `/proc/sys/${swapSeparators(name)}`;
-}
-
-function listKernelModules({ sysctls = [] }: MachineConfig): string[] {
-  const tracksConnections = sysctls.some(({ name }) => /^net\.(netfilter\.)?nf_conntrack/.test(name));
-  return ['overlay', 'br_netfilter', ...(tracksConnections ? ['nf_conntrack'] : [])];
 }

@@ -11,16 +11,6 @@ const APT_INSTALL = [
 ];
 const NOT_FOUND = /Unable to locate package|has no installation candidate|was not found|Unable to find a match/;
 
-/** The packages that the manifests list, and those that other settings need. */
-export function listRequiredPackages({ config, host }: PrepareContext): string[] {
-  const hasApt = host.has('apt-get');
-  const packages = [...(config.packages ?? [])];
-  // For the portmap plugin and masquerading.
-  if (config.network.plugin === 'kubenet' && !host.has('iptables')) packages.push(hasApt ? 'iptables' : 'iptables-nft');
-  if (config.updatePolicy === 'automatic' && hasApt) packages.push('unattended-upgrades');
-  return packages;
-}
-
 /** By name, or by the path of a package's file. Where all are installed, no repository is asked. */
 export async function installPackages(context: PrepareContext, packages: string[]): Promise<void> {
   const { host, clock, log, signal } = context;

@@ -55,7 +55,7 @@ export async function runHooks(context: PrepareContext, phase: keyof typeof HOOK
 }
 
 /** The unit's last lines on this boot. The journal goes with an abandoned instance, but the report stays. */
-async function readJournalTail(
+export async function readJournalTail(
   { config, host, signal }: PrepareContext,
   unit: string,
   only = /^containerd: |level=(error|fatal)/,

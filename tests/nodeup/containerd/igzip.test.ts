@@ -2,7 +2,7 @@ import { mkdir, readdir, stat } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
-import { IGZIP_FILES, IGZIP_WRAPPER, installIgzip } from '../../../src/nodeup/containerd/igzip.js';
+import { IGZIP_SCRIPT, installIgzip } from '../../../src/nodeup/containerd/igzip.js';
 import { CONFIG } from '../fakes.js';
 import { failure, fakeMachine } from '../prepare/fake-machine.js';
 
@@ -74,6 +74,6 @@ test.each([
 });
 
 test('the wrapper inflates a layer with whatever the machine has', async () => {
-  const args = ['-c', IGZIP_FILES[IGZIP_WRAPPER], 'igzip', '-d', '-c'];
+  const args = ['-c', IGZIP_SCRIPT, 'igzip', '-d', '-c'];
   expect((await execa('sh', args, { input: gzipSync('a layer') })).stdout).toBe('a layer');
 });

@@ -1,4 +1,5 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
 import { AUTHORITIES_KEY } from '../../../api/names.js';
 import { checkedClient } from '../../../clients/aws/checked-client.js';
 import { awsConfig } from '../../../clients/aws/config.js';
@@ -30,7 +31,7 @@ const POLL = 5 * SECOND;
  * Runs on every control-plane node at every boot. It resolves once this node serves the API and runs the controller,
  * and never gives up before that. Background tasks run until the signal aborts.
  */
-export async function bringUpControlPlane(context: AgentContext, signal: AbortSignal): Promise<void> {
+export async function bringUpControlPlane(context: AgentContext<KubeadmNodeConfig>, signal: AbortSignal): Promise<void> {
   const node = await assemble(context, signal);
   const peers = new Peers(node);
   const [, , configPath] = context.command;
@@ -66,7 +67,7 @@ export async function bringUpControlPlane(context: AgentContext, signal: AbortSi
   await retryForever(node, 'configure the pod network', () => configurePodNetwork(node));
 }
 
-async function assemble(context: AgentContext, signal: AbortSignal): Promise<ControlPlaneNode> {
+async function assemble(context: AgentContext<KubeadmNodeConfig>, signal: AbortSignal): Promise<ControlPlaneNode> {
   const { config, host, metadata, clock, log } = context;
   if (!config.controlPlane) throw new PermanentError('The node config has no controlPlane section');
   const read = (path: string) =>

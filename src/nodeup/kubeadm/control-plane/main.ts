@@ -1,3 +1,4 @@
+import { parseKubeadmNodeConfig } from '../../../api/formats/node-config-text.js';
 import { runCli } from '../../cli.js';
 import { upstreamPrograms } from '../programs/upstream.js';
 
@@ -5,12 +6,12 @@ import { upstreamPrograms } from '../programs/upstream.js';
 
 const nothing = () => Promise.resolve();
 
-await runCli((context) => ({
+await runCli(parseKubeadmNodeConfig, (context) => ({
   programs: upstreamPrograms,
   // Loaded late, since kubelet runs this program for each set of registry credentials.
   join: async (signal) => (await import('./bring-up.js')).bringUpControlPlane(context, signal),
   // A control-plane node has no pool, and no terminating hook holds it.
   leave: nothing,
   deregister: nothing,
-  announceTermination: nothing,
+  handleTermination: nothing,
 }));

@@ -1,4 +1,5 @@
+import { parseKubeadmNodeConfig } from '../../../api/formats/node-config-text.js';
 import { runCli } from '../../cli.js';
 import { workerRole } from './role.js';
 
-await runCli(workerRole);
+await runCli(parseKubeadmNodeConfig, workerRole);

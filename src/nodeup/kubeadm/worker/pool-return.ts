@@ -4,9 +4,9 @@ import { type Clock, MINUTE } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
 import { DRAIN_LIMIT_MS, isDrained } from '../../../kube/notice.js';
 import type { Host } from '../../host.js';
+import type { NoticePublisher } from '../../notices/notice-publisher.js';
 import { retryTask } from '../../retry.js';
 import { Credentials } from './credentials.js';
-import type { NoticePublisher } from './notice-publisher.js';
 
 export interface PoolReturnOptions {
   host: Host;

@@ -1,9 +1,10 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { release } from 'node:os';
-import type { PrepareContext } from '../context.js';
-import { stderrTail } from '../host.js';
-import { PermanentError, retryTask } from '../retry.js';
-import { installPackages } from './packages.js';
+import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
+import type { PrepareContext } from '../../context.js';
+import { stderrTail } from '../../host.js';
+import { PermanentError, retryTask } from '../../retry.js';
+import { installPackages } from '../../prepare/packages.js';
 
 export const TOOLKIT_FILE = 'nvidia-container-toolkit';
 
@@ -13,7 +14,7 @@ const UNPACKED = '/var/lib/kwarm/nvidia-toolkit';
 const MISSING_PARTS_FILE = '/var/lib/kwarm/nvidia-lacked';
 
 /** Installs whichever of the driver and the container toolkit the machine image lacks. */
-export async function installGpu(context: PrepareContext): Promise<void> {
+export async function installGpu(context: PrepareContext<KubeadmNodeConfig>): Promise<void> {
   const { config, host, signal } = context;
   if (!config.nvidiaGPU) return;
   const missing = (await host.read(MISSING_PARTS_FILE))?.split(' ') ?? (await listMissingParts(context));
@@ -33,7 +34,7 @@ export async function installGpu(context: PrepareContext): Promise<void> {
 }
 
 /** On every boot, since a stopped instance starts on other hardware. */
-export async function validateGpu(context: PrepareContext): Promise<void> {
+export async function validateGpu(context: PrepareContext<KubeadmNodeConfig>): Promise<void> {
   const { config, host, clock, log, signal } = context;
   if (!config.nvidiaGPU) return;
   // nvidia-container-cli loads the modules, and queries the driver as the runtime will.
@@ -55,7 +56,7 @@ async function listMissingParts({ host, signal }: PrepareContext): Promise<strin
   return [...(hasDriver ? [] : ['driver']), ...(hasToolkit ? [] : ['toolkit'])];
 }
 
-async function installToolkit(context: PrepareContext): Promise<void> {
+async function installToolkit(context: PrepareContext<KubeadmNodeConfig>): Promise<void> {
   const { config, architecture, host, download, clock, log, signal } = context;
   const file = config.files[architecture].find(({ name }) => name === TOOLKIT_FILE);
   if (!file) throw new PermanentError('The node config lists no NVIDIA container toolkit');

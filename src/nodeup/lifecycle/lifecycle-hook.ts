@@ -6,7 +6,6 @@ import {
   RecordLifecycleActionHeartbeatCommand,
 } from '@aws-sdk/client-auto-scaling';
 import { errorMessage } from '../../api/errors.js';
-import { LAUNCH_HOOK } from '../../api/names.js';
 import { hasCode } from '../../clients/aws/error.js';
 import type { InstanceMetadata } from '../../clients/aws/instance-metadata.js';
 import { type Clock, MINUTE, SECOND } from '../../clients/clock.js';
@@ -16,11 +15,13 @@ import { isTerminating } from '../../pool/instance.js';
 import { type LifecycleState, parseLifecycleState, type Phase } from '../../pool/lifecycle.js';
 import { readRequired } from '../metadata.js';
 
-/** The hook holds an instance once on its way into the pool, and again on its way into service. */
+/** The launch hook holds an instance once on its way into the pool, and again on its way into service. */
 export type Launch = 'pool' | 'service';
+export type Transition = Launch | 'termination';
 export type HookResult = 'CONTINUE' | 'ABANDON';
 
-export interface LaunchHookOptions {
+export interface LifecycleHookOptions {
+  name: string;
   group: string;
   autoScaling: AutoScalingClient;
   metadata: InstanceMetadata;
@@ -32,13 +33,14 @@ const SHORTEST_TIMEOUT = 30 * SECOND;
 const PHASES = {
   pool: { during: 'warming', after: 'parked' },
   service: { during: 'pending', after: 'in-service' },
-} satisfies Record<Launch, Record<string, Phase>>;
+  termination: { during: 'terminating', after: 'terminated' },
+} satisfies Record<Transition, Record<string, Phase>>;
 
 /** Asks AWS whether there is a hook, never the node config: it may have come, gone or changed since the launch. */
-export class LaunchHook {
+export class LifecycleHook {
   private instanceId: string | undefined;
 
-  constructor(private readonly options: LaunchHookOptions) {}
+  constructor(private readonly options: LifecycleHookOptions) {}
 
   /** Sends heartbeats until the signal is aborted. It never rejects. */
   async keepAlive(signal: AbortSignal): Promise<void> {
@@ -53,8 +55,8 @@ export class LaunchHook {
     }
   }
 
-  /** Waits for this launch's lifecycle action and completes it. False where it turns out that there is none. */
-  async answer(launch: Launch, result: HookResult, signal: AbortSignal): Promise<boolean> {
+  /** Waits for this transition's lifecycle action and completes it. False where it turns out that there is none. */
+  async answer(transition: Transition, result: HookResult, signal: AbortSignal): Promise<boolean> {
     const { clock, log } = this.options;
     let lastWaitReason: string | undefined;
     for (let attempt = 1; ; attempt++) {
@@ -64,10 +66,11 @@ export class LaunchHook {
         // Both launches share one hook, and the metadata service may lag. Without this check, an answer meant
         // for the pool could let an unjoined instance into service, or abandon it over an image.
         const state = await this.lifecycleState(signal);
-        const { during, after } = PHASES[launch];
+        const { during, after } = PHASES[transition];
         const hook = state.phase === during ? state.hook : undefined;
         if (hook === 'waiting') return await this.complete(result, signal);
-        if (hook === 'completed' || state.phase === after || isTerminating({ state })) {
+        const isCutShort = state.phase !== during && isTerminating({ state });
+        if (hook === 'completed' || state.phase === after || isCutShort) {
           log.info(`No lifecycle action to complete: the instance is ${state.name}`);
           return false;
         }
@@ -83,17 +86,17 @@ export class LaunchHook {
   }
 
   private async complete(result: HookResult, abortSignal: AbortSignal): Promise<boolean> {
-    const { autoScaling, log } = this.options;
+    const { name, autoScaling, log } = this.options;
     try {
       const input = { ...(await this.action(abortSignal)), LifecycleActionResult: result };
       await autoScaling.send(new CompleteLifecycleActionCommand(input), { abortSignal });
-      log.info(`Completed the lifecycle hook ${LAUNCH_HOOK} with ${result}`);
+      log.info(`Completed the lifecycle hook ${name} with ${result}`);
       return true;
     } catch (error) {
       // With the hook in place these two mean "not yet": the action is about to open, or IAM is catching up.
       const refused = hasCode(error, 'ValidationError', 'AccessDenied');
       if (!refused || (await this.timeout(abortSignal)) !== undefined) throw error;
-      log.info(`No lifecycle action to complete: the instance waits for a hook other than ${LAUNCH_HOOK}`);
+      log.info(`No lifecycle action to complete: the instance waits for a hook other than ${name}`);
       return false;
     }
   }
@@ -115,7 +118,7 @@ export class LaunchHook {
   private async timeout(abortSignal: AbortSignal): Promise<number | undefined> {
     const command = new DescribeLifecycleHooksCommand({ AutoScalingGroupName: this.options.group });
     const { LifecycleHooks = [] } = await this.options.autoScaling.send(command, { abortSignal });
-    const hook = LifecycleHooks.find(({ LifecycleHookName }) => LifecycleHookName === LAUNCH_HOOK);
+    const hook = LifecycleHooks.find(({ LifecycleHookName }) => LifecycleHookName === this.options.name);
     return hook && Math.max((hook.HeartbeatTimeout ?? 0) * SECOND, SHORTEST_TIMEOUT);
   }
 
@@ -128,6 +131,6 @@ export class LaunchHook {
 
   private async action(signal: AbortSignal) {
     this.instanceId ??= await readRequired(this.options.metadata, 'instance-id', signal);
-    return { AutoScalingGroupName: this.options.group, LifecycleHookName: LAUNCH_HOOK, InstanceId: this.instanceId };
+    return { AutoScalingGroupName: this.options.group, LifecycleHookName: this.options.name, InstanceId: this.instanceId };
   }
 }

@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
-import type { PrepareContext } from '../context.js';
-import { listActiveUnits, systemctl } from './services.js';
+import type { PrepareContext } from '../../context.js';
+import { listActiveUnits, systemctl } from '../../prepare/services.js';
 
 const NETWORKD = 'systemd-networkd.service';
 const RUNTIME_NETWORKS = '/run/systemd/network';

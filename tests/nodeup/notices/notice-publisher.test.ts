@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
-import { systemClock as clock } from '../../../../src/clients/clock.js';
-import { readEc2Notice } from '../../../../src/nodeup/kubeadm/worker/ec2-notices.js';
-import { NoticePublisher } from '../../../../src/nodeup/kubeadm/worker/notice-publisher.js';
-import { fakeTime, recordingLog, untilTestEnds } from '../../fakes.js';
+import { systemClock as clock } from '../../../src/clients/clock.js';
+import { readEc2Notice } from '../../../src/nodeup/notices/ec2-notices.js';
+import { NoticePublisher } from '../../../src/nodeup/notices/notice-publisher.js';
+import { fakeTime, recordingLog, untilTestEnds } from '../fakes.js';
 
 const SPOT = { 'spot/instance-action': '{"action":"terminate","time":"2030-01-21T09:02:00Z"}' };
 const REBALANCE = { 'events/recommendations/rebalance': '{"noticeTime":"2030-01-21T08:50:00Z"}' };
@@ -27,7 +27,7 @@ test.each([
 
 function relaying(conditions = []) {
   const pass = fakeTime();
-  const values = { 'instance-id': 'i-1' };
+  const values = {};
   const node = { status: { conditions } };
   const kube = {
     get: vi.fn(async () => node),
@@ -35,7 +35,7 @@ function relaying(conditions = []) {
   };
   const metadata = { read: vi.fn(async (path) => values[path]) };
   const log = recordingLog();
-  new NoticePublisher({ metadata, kube, clock, log }).relayEc2Notices(untilTestEnds()).catch(() => undefined);
+  new NoticePublisher({ metadata, kube, readNodeName: async () => 'i-1', clock, log }).relayEc2Notices(untilTestEnds()).catch(() => undefined);
   const written = () => kube.setCondition.mock.calls.map(([, { reason }]) => reason);
   return { pass, values, kube, metadata, log, written };
 }

@@ -1,6 +1,6 @@
-import type { InstanceMetadata } from '../../../clients/aws/instance-metadata.js';
-import { MINUTE } from '../../../clients/clock.js';
-import type { Notice } from '../../../kube/notice.js';
+import type { InstanceMetadata } from '../../clients/aws/instance-metadata.js';
+import { MINUTE } from '../../clients/clock.js';
+import type { Notice } from '../../kube/notice.js';
 
 interface ScheduledEvent {
   NotBefore?: string;
