@@ -95,6 +95,16 @@ describe('bound for the pool', () => {
 });
 
 describe('entering service', () => {
+  test('the join does not wait for containerd, but the content does', async () => {
+    const { group, waitForContainerd, join, follow, pass } = boot();
+    waitForContainerd.mockImplementation(taking(10));
+    group.enterService();
+    await pass(9);
+    expect({ joins: join.mock.calls.length, follows: follow.mock.calls.length }).toEqual({ joins: 1, follows: 0 });
+    await pass(2);
+    expect(follow).toHaveBeenCalledOnce();
+  });
+
   test.each(['Warmed:Running', 'Warmed:Hibernated'])('the hook is answered again after %s', async (target) => {
     const { group, pass } = boot();
     group.enterPool(target);

@@ -30,17 +30,17 @@ export class FakeGroup {
     },
   };
 
-  constructor() {
+  constructor(hook = 'kops-warmpool') {
     this.api.on(DescribeAutoScalingInstancesCommand, { InstanceIds: ['i-1'] }).callsFake(() => ({
       AutoScalingInstances: [{ LifecycleState: this.state }],
     }));
     this.api.on(DescribeLifecycleHooksCommand, { AutoScalingGroupName: 'nodes' }).callsFake(() => ({
       LifecycleHooks: [
         { LifecycleHookName: 'another', HeartbeatTimeout: 3600 },
-        ...(this.hookTimeout ? [{ LifecycleHookName: 'kops-warmpool', HeartbeatTimeout: this.hookTimeout }] : []),
+        ...(this.hookTimeout ? [{ LifecycleHookName: hook, HeartbeatTimeout: this.hookTimeout }] : []),
       ],
     }));
-    const action = { AutoScalingGroupName: 'nodes', LifecycleHookName: 'kops-warmpool', InstanceId: 'i-1' };
+    const action = { AutoScalingGroupName: 'nodes', LifecycleHookName: hook, InstanceId: 'i-1' };
     this.api.on(RecordLifecycleActionHeartbeatCommand, action).callsFake(async () => {
       this.requireAction();
       this.wait(this.state);

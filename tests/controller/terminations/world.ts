@@ -10,6 +10,7 @@ import { createOutOfServiceLoop } from '../../../src/controller/terminations/out
 import { KubeError } from '../../../src/kube/client.js';
 import { buildTerminations } from '../../../src/model/node-config/terminations.js';
 import { awsError, mockCloud } from '../../aws/mock-cloud.js';
+import { merge } from '../../kube/merge-patch.js';
 import { cluster, controlPlane } from '../../manifests.js';
 import { fakeTime, recordingLog, untilTestEnds } from '../../nodeup/fakes.js';
 
@@ -117,14 +118,6 @@ function kubeOf(state) {
       else state.pods = [];
     },
   };
-}
-
-function merge(target, patch) {
-  for (const [key, value] of Object.entries(patch)) {
-    if (value === null) delete target[key];
-    else if (typeof value === 'object' && !Array.isArray(value)) merge((target[key] ??= {}), value);
-    else if (value !== undefined) target[key] = value;
-  }
 }
 
 function awsOf(state) {

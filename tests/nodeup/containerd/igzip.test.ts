@@ -2,7 +2,7 @@ import { mkdir, readdir, stat } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
-import { IGZIP_SCRIPT, installIgzip } from '../../../src/nodeup/containerd/igzip.js';
+import { IGZIP_SCRIPT, IGZIP_WRAPPER, installIgzip } from '../../../src/nodeup/containerd/igzip.js';
 import { CONFIG } from '../fakes.js';
 import { failure, fakeMachine } from '../prepare/fake-machine.js';
 
