@@ -5,7 +5,13 @@ import type { Log } from '../clients/journal.js';
 import { retry } from '../clients/retry.js';
 import type { Kube } from './client.js';
 import { drain } from './drain.js';
-import { announceMaintenance, clearMaintenance, cordon, isRolling, listAwsMaintenanceConditions } from './maintenance.js';
+import {
+  announceMaintenance,
+  clearMaintenance,
+  cordon,
+  isRolling,
+  listAwsMaintenanceConditions,
+} from './maintenance.js';
 import { type NodeHandle, recordEvent } from './nodes.js';
 import { TERMINATING_TAINT, isDrained, findNotice } from './notice.js';
 import { findCondition, type Node, findTaint } from './objects.js';

@@ -24,7 +24,10 @@ import { rebootIfDue } from './prepare/kernel-parameters.js';
 import { createPreparer } from './prepare/prepare.js';
 
 /** `autoScaling` has the credentials that the hook has already fetched, so that a join need not wait for them. */
-export type RoleFactory<C extends NodeConfig> = (context: AgentContext<C>, autoScaling: AutoScalingClient) => AgentRole<C>;
+export type RoleFactory<C extends NodeConfig> = (
+  context: AgentContext<C>,
+  autoScaling: AutoScalingClient,
+) => AgentRole<C>;
 
 /** Connects the agent's steps to the real instance and to AWS. */
 export async function assembleAgent<C extends NodeConfig>(

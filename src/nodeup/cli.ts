@@ -17,7 +17,10 @@ import { answerKubelet, CREDENTIALS_FLAG } from './images/credential-provider.js
 const FLAGS = [CREDENTIALS_FLAG, FETCH_FLAG, READ_AHEAD_FLAG];
 
 /** systemd runs the program as the agent. With a flag, kubelet runs it for a login, and the agent for an artifact. */
-export async function runCli<C extends NodeConfig>(parseConfig: (text: string) => C, role: RoleFactory<C>): Promise<void> {
+export async function runCli<C extends NodeConfig>(
+  parseConfig: (text: string) => C,
+  role: RoleFactory<C>,
+): Promise<void> {
   // One signal serves many pulls and downloads at once.
   setMaxListeners(0);
   // The bootstrap script sets this for the agent alone. It would slow down the programs that the agent runs.

@@ -33,13 +33,6 @@ const Containerd = Type.Object({
   ),
 });
 
-const Registration = Type.Object({
-  labels: Type.Record(Type.String(), Type.String()),
-  taints: Type.Array(
-    Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() }, strict),
-  ),
-});
-
 /**
  * All that an instance needs to know, as one immutable YAML object in S3. These are the fields that it has under any
  * control plane. `ClusterName` and `EnableLifecycleHook` keep kOps's spelling, because scripts look for them in plans.
@@ -61,7 +54,13 @@ const NodeConfig = Type.Object({
   egressProxy: Type.Optional(EgressProxyConfig),
   containerd: Type.Object(Containerd.properties, strict),
   kubelet: Type.Object(
-    { ...Registration.properties, settings: Type.Unsafe<Partial<KubeletSettings>>({ type: 'object' }) },
+    {
+      labels: Type.Record(Type.String(), Type.String()),
+      taints: Type.Array(
+        Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() }, strict),
+      ),
+      settings: Type.Unsafe<KubeletSettings>({ type: 'object' }),
+    },
     strict,
   ),
   ...TerminationConfig.properties,
@@ -100,10 +99,6 @@ export const KubeadmNodeConfig = Type.Object(
     controlPlane: Type.Optional(ControlPlaneConfig),
     files: Type.Object({ amd64: Type.Array(NodeFile), arm64: Type.Array(NodeFile) }, strict),
     containerd: Type.Object({ version: Type.String(), sandboxImage: Type.String(), ...Containerd.properties }, strict),
-    kubelet: Type.Object(
-      { ...Registration.properties, settings: Type.Unsafe<KubeletSettings>({ type: 'object' }) },
-      strict,
-    ),
     ...MachineConfig.properties,
   },
   strict,

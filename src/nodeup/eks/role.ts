@@ -19,7 +19,14 @@ const nothing = () => Promise.resolve();
 export const eksRole: RoleFactory<EksNodeConfig> = (context, autoScaling) => {
   const { config, metadata, clock, log } = context;
   const node = new OwnNode(context, connectAsNode(context, autoScaling.config.credentials));
-  const hook = new LifecycleHook({ name: DRAIN_HOOK, group: config.autoScalingGroup, autoScaling, metadata, clock, log });
+  const hook = new LifecycleHook({
+    name: DRAIN_HOOK,
+    group: config.autoScalingGroup,
+    autoScaling,
+    metadata,
+    clock,
+    log,
+  });
 
   return {
     programs: nodeadmPrograms,

@@ -131,6 +131,10 @@ export class LifecycleHook {
 
   private async action(signal: AbortSignal) {
     this.instanceId ??= await readRequired(this.options.metadata, 'instance-id', signal);
-    return { AutoScalingGroupName: this.options.group, LifecycleHookName: this.options.name, InstanceId: this.instanceId };
+    return {
+      AutoScalingGroupName: this.options.group,
+      LifecycleHookName: this.options.name,
+      InstanceId: this.instanceId,
+    };
   }
 }

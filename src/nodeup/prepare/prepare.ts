@@ -39,7 +39,10 @@ async function prepare<C extends NodeConfig>(context: PrepareContext<C>, program
   log.info('The instance is prepared');
 }
 
-async function applySettings<C extends NodeConfig>(context: PrepareContext<C>, programs: NodePrograms<C>): Promise<void> {
+async function applySettings<C extends NodeConfig>(
+  context: PrepareContext<C>,
+  programs: NodePrograms<C>,
+): Promise<void> {
   const { config, host, signal } = context;
   const names = (config.hooks ?? []).map(({ name }) => name);
   const kernel = resolveKernelSettings(programs.kernel, config);
@@ -82,7 +85,11 @@ async function resume<C extends NodeConfig>(context: PrepareContext<C>, programs
 }
 
 /** What every boot needs. */
-async function startServices<C extends NodeConfig>(context: PrepareContext<C>, programs: NodePrograms<C>, startContainerd: () => Promise<void>): Promise<void> {
+async function startServices<C extends NodeConfig>(
+  context: PrepareContext<C>,
+  programs: NodePrograms<C>,
+  startContainerd: () => Promise<void>,
+): Promise<void> {
   const { config } = context;
   await runHooks(context, 'early');
   await setSysctls(context, resolveKernelSettings(programs.kernel, config).sysctls);

@@ -62,7 +62,8 @@ export function warmUpContainer(options: WarmUpContainerOptions): WarmUpContaine
     async run(warmUp, onOutput, cancelSignal) {
       cancelSignal.throwIfAborted();
       // This waits for a start that is under way. One that fails leaves the warm-up to say what it lacks.
-      for (const unit of config.nvidiaGPU?.driverUnits ?? []) await host.succeeds('systemctl', ['start', unit], cancelSignal);
+      for (const unit of config.nvidiaGPU?.driverUnits ?? [])
+        await host.succeeds('systemctl', ['start', unit], cancelSignal);
       await create(warmUp);
       cancelSignal.throwIfAborted();
       const [program, ...args] = [...ctrCommand(config.containerd), 'tasks', 'start', ID];

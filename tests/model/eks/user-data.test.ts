@@ -67,7 +67,10 @@ test('nodeadm is given the cluster, the labels and taints as text, and only the 
 test.each([
   [{}, ['kubelet']],
   [{ hooks: [{ name: 'a', manifest: 'ExecStart=/bin/true' }] }, ['kubelet']],
-  [{ hooks: [{ name: 'a', manifest: 'ExecStart=/bin/true', before: ['containerd.service'] }] }, ['kubelet', 'containerd']],
+  [
+    { hooks: [{ name: 'a', manifest: 'ExecStart=/bin/true', before: ['containerd.service'] }] },
+    ['kubelet', 'containerd'],
+  ],
   [{ volumeMounts: [{ device: '/dev/sdf', path: '/data', filesystem: 'xfs' }] }, ['kubelet', 'containerd']],
 ])('a group with %j has gates on %j', (spec, units) => {
   const dropIns = units.map((unit) => [
@@ -78,7 +81,11 @@ test.each([
 });
 
 test("the agent is told nodeadm's eviction thresholds and the GPUs, and of no image to pull for pause", () => {
-  const { config } = build({ machineType: 'g5.xlarge', kubelet: { evictionHard: 'nodefs.available<20%' }, warmPool: {} });
+  const { config } = build({
+    machineType: 'g5.xlarge',
+    kubelet: { evictionHard: 'nodefs.available<20%' },
+    warmPool: {},
+  });
   expect(config.kubelet.settings.evictionHard).toMatchObject({ 'nodefs.available': '20%', 'nodefs.inodesFree': '5%' });
   expect(config).toMatchObject({ warmPoolImages: [], nvidiaGPU: { driverUnits: expect.any(Array) } });
   expect(config.containerd).toEqual({ skipInstall: true });
@@ -89,8 +96,16 @@ test.each([
   ['1.34', {}, { [IMAGES]: PULLS }],
   [undefined, {}, { [IMAGES]: PULLS }],
   ['1.33', { [`plugins."${RUNTIME}".enable_cdi`]: 'false', version: 3 }, { [CRI]: { ...PULLS, enable_cdi: false } }],
-  ['1.33', { [`plugins."${IMAGES}".use_local_image_pull`]: true }, { [IMAGES]: { ...PULLS, use_local_image_pull: true } }],
-  ['1.34', { [`plugins."${CRI}".max_concurrent_downloads`]: 5 }, { [IMAGES]: { ...PULLS, max_concurrent_downloads: 5 } }],
+  [
+    '1.33',
+    { [`plugins."${IMAGES}".use_local_image_pull`]: true },
+    { [IMAGES]: { ...PULLS, use_local_image_pull: true } },
+  ],
+  [
+    '1.34',
+    { [`plugins."${CRI}".max_concurrent_downloads`]: 5 },
+    { [IMAGES]: { ...PULLS, max_concurrent_downloads: 5 } },
+  ],
   [
     '1.34',
     { [`plugins."${CRI}".cni.bin_dir`]: '/a "b"\nvalue = c' },

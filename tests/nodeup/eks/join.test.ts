@@ -47,7 +47,10 @@ test('under pinDigests the gate stays shut until the tags mean their digests, bu
 test("a join ends only when this boot's kubelet has reported", async () => {
   const { join, read, runNodeadmAndContainerd } = await joining();
   await runNodeadmAndContainerd();
-  read.mockResolvedValueOnce(undefined).mockRejectedValueOnce(new Error('reset')).mockResolvedValueOnce(nodeOfBoot('0'));
+  read
+    .mockResolvedValueOnce(undefined)
+    .mockRejectedValueOnce(new Error('reset'))
+    .mockResolvedValueOnce(nodeOfBoot('0'));
   await join();
   expect(read).toHaveBeenCalledTimes(4);
 });

@@ -62,7 +62,10 @@ test('on every boot, containerd is let go after the early hooks, and the ordinar
     at(machine.clock.now() / 1000 + 3, runNodeadmAndContainerd);
     await prepare();
     expect({ boot, seen }).toEqual({ boot, seen: [{ isOpen: false }, { isUp: true }] });
-    expect({ containerd: isOpen('containerd'), kubelet: isOpen('kubelet') }).toEqual({ containerd: true, kubelet: false });
+    expect({ containerd: isOpen('containerd'), kubelet: isOpen('kubelet') }).toEqual({
+      containerd: true,
+      kubelet: false,
+    });
     await rm(host.path('/run'), { recursive: true });
   }
   expect(ran(/restart|--no-block/)).toEqual([]);

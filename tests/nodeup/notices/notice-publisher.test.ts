@@ -35,7 +35,9 @@ function relaying(conditions = []) {
   };
   const metadata = { read: vi.fn(async (path) => values[path]) };
   const log = recordingLog();
-  new NoticePublisher({ metadata, kube, readNodeName: async () => 'i-1', clock, log }).relayEc2Notices(untilTestEnds()).catch(() => undefined);
+  new NoticePublisher({ metadata, kube, readNodeName: async () => 'i-1', clock, log })
+    .relayEc2Notices(untilTestEnds())
+    .catch(() => undefined);
   const written = () => kube.setCondition.mock.calls.map(([, { reason }]) => reason);
   return { pass, values, kube, metadata, log, written };
 }

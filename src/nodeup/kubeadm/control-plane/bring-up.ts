@@ -31,7 +31,10 @@ const POLL = 5 * SECOND;
  * Runs on every control-plane node at every boot. It resolves once this node serves the API and runs the controller,
  * and never gives up before that. Background tasks run until the signal aborts.
  */
-export async function bringUpControlPlane(context: AgentContext<KubeadmNodeConfig>, signal: AbortSignal): Promise<void> {
+export async function bringUpControlPlane(
+  context: AgentContext<KubeadmNodeConfig>,
+  signal: AbortSignal,
+): Promise<void> {
   const node = await assemble(context, signal);
   const peers = new Peers(node);
   const [, , configPath] = context.command;

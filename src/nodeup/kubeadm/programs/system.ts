@@ -9,14 +9,14 @@ import { HOST_NETWORK_FILES } from './host-network.js';
 export const KERNEL_DEFAULTS: KernelSettings = {
   modules: ['overlay', 'br_netfilter'],
   sysctls: [
-  { name: 'net.ipv4.ip_forward', value: '1' },
-  // Not every network plugin needs the bridge.
-  { name: 'net.bridge.bridge-nf-call-iptables', value: '1', optional: true },
-  { name: 'net.bridge.bridge-nf-call-ip6tables', value: '1', optional: true },
-  // Every container takes some of these, and the kernel's defaults run out at a few dozen pods.
-  { name: 'fs.inotify.max_user_instances', value: '8192', optional: true },
-  { name: 'fs.inotify.max_user_watches', value: '524288', optional: true },
-],
+    { name: 'net.ipv4.ip_forward', value: '1' },
+    // Not every network plugin needs the bridge.
+    { name: 'net.bridge.bridge-nf-call-iptables', value: '1', optional: true },
+    { name: 'net.bridge.bridge-nf-call-ip6tables', value: '1', optional: true },
+    // Every container takes some of these, and the kernel's defaults run out at a few dozen pods.
+    { name: 'fs.inotify.max_user_instances', value: '8192', optional: true },
+    { name: 'fs.inotify.max_user_watches', value: '524288', optional: true },
+  ],
 };
 
 /** By path. */

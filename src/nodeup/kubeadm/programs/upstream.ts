@@ -81,7 +81,9 @@ export const upstreamPrograms: NodePrograms<KubeadmNodeConfig> = {
 };
 
 /** With `skipInstall`, a package or an early hook may bring containerd, and its version decides the file's format. */
-async function configureLateContainerd(machine: PrepareContext<KubeadmNodeConfig>): Promise<ContainerdSetup | undefined> {
+async function configureLateContainerd(
+  machine: PrepareContext<KubeadmNodeConfig>,
+): Promise<ContainerdSetup | undefined> {
   const installed = await readInstalledContainerd(machine);
   const setup = installed && buildContainerdSetup(machine.config, installed);
   for (const [path, text] of Object.entries(setup?.files ?? {})) await machine.host.write(path, text, fileMode(path));

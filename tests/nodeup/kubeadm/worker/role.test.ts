@@ -6,6 +6,8 @@ import { CONFIG, recordingLog, temporaryFolder, untilTestEnds } from '../../fake
 test('an instance that has never joined has no termination to announce', async () => {
   const [metadata, clock] = [{ read: vi.fn() }, { sleep: () => Promise.reject(new Error('it waits')) }];
   const host = new Host(undefined, await temporaryFolder());
-  await workerRole({ config: CONFIG, host, metadata, clock, log: recordingLog() }, { config: {} }).handleTermination(untilTestEnds());
+  await workerRole({ config: CONFIG, host, metadata, clock, log: recordingLog() }, { config: {} }).handleTermination(
+    untilTestEnds(),
+  );
   expect(metadata.read).not.toHaveBeenCalled();
 });
