@@ -1,9 +1,9 @@
 import { locateArtifacts } from '../../api/checks/artifacts.js';
-import { errorMessage, isBug } from '../../api/errors.js';
-import { fieldError, type Finding, fieldNotice } from '../../api/finding.js';
+import type { Finding } from '../../api/finding.js';
 import type { Cluster } from '../../api/manifest.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { formatSelection } from '../../api/settings/warm-content.js';
+import { reportLookup } from '../artifacts/findings.js';
 import { type ListedSource, listSource, type SourceAccess, sumFileSizes } from '../artifacts/listing.js';
 
 /** `bytes` is absent where the source could not be read, or states no size. */
@@ -26,20 +26,14 @@ export class PoolArtifacts {
     const located = locateArtifacts(this.cluster, group.manifest);
     const distinct = new Map(located.map((each) => [JSON.stringify(each.artifact), each]));
     const results = await Promise.all(
-      [...distinct.values()].map(async ({ artifact, manifest, at }) => {
+      [...distinct.values()].map(async (each) => {
+        const { artifact } = each;
         const { source, path } = artifact;
         const name = formatSelection(artifact);
         const pending = this.listings.get(name) ?? listSource(artifact, this.access);
         this.listings.set(name, pending);
-        try {
-          const { listing, notices } = await pending;
-          const findings = notices.map((notice) => fieldNotice(manifest, [...at, 'source'], `${source}: ${notice}`));
-          return { artifact: { source, path, bytes: sumFileSizes(listing) }, findings };
-        } catch (error) {
-          if (isBug(error)) throw error;
-          const finding = fieldError(manifest, [...at, 'source'], `${source}: ${errorMessage(error)}`);
-          return { artifact: { source, path }, findings: [finding] };
-        }
+        const { found, findings } = await reportLookup(each, pending, this.access);
+        return { artifact: { source, path, ...(found && { bytes: sumFileSizes(found.listing) }) }, findings };
       }),
     );
     return {

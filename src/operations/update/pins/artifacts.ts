@@ -3,7 +3,6 @@ import pLimit from 'p-limit';
 import { raceAbort } from '../../../api/abort.js';
 import { locateArtifacts } from '../../../api/checks/artifacts.js';
 import { errorMessage, isBug, KwarmError } from '../../../api/errors.js';
-import { fieldError, type Finding, fieldNotice } from '../../../api/finding.js';
 import type { ArtifactListing } from '../../../api/formats/artifact-listing.js';
 import type { ContentArtifact, PublishedContent } from '../../../api/formats/warm-content.js';
 import { listingKey } from '../../../api/names.js';
@@ -13,6 +12,7 @@ import { formatSelection, type Selection } from '../../../api/settings/warm-cont
 import { parseSource, shortenHash } from '../../../api/values/artifact-source.js';
 import type { S3Folder } from '../../../clients/aws/s3-folder.js';
 import type { ArtifactFact, ListedArtifact } from '../../../model/context.js';
+import { reportLookup } from '../../artifacts/findings.js';
 import { type CommitChooser, listHttpsFile, listSource, type SourceAccess } from '../../artifacts/listing.js';
 import { sumFileSizes } from '../../artifacts/listing.js';
 import type { PinHistory } from './digests.js';
@@ -48,18 +48,10 @@ export async function pinArtifacts(
 ): Promise<PinnedArtifacts> {
   const located = groups.flatMap((group) => (group.warmPool ? locateArtifacts(cluster.manifest, group.manifest) : []));
   const distinct = new Map(located.map((each) => [formatSelection(each.artifact), each]));
-  const results = await pLimit(CONCURRENT_SOURCES).map(distinct, async ([name, { artifact, manifest, at }]) => {
-    const toFinding = (report: typeof fieldError, message: string): Finding =>
-      report(manifest, [...at, 'source'], `${artifact.source}: ${message}`);
-    try {
-      const { fact, notices } = await resolveSelection(artifact, scope);
-      return { name, fact, findings: notices.map((notice) => toFinding(fieldNotice, notice)) };
-    } catch (error) {
-      scope.signal?.throwIfAborted();
-      if (isBug(error)) throw error;
-      const message = `${errorMessage(error)} (--skip-checks applies the rest)`;
-      return { name, fact: { kind: 'skipped' } as const, findings: [toFinding(fieldError, message)] };
-    }
+  const onFailure = { signal: scope.signal, advice: ' (--skip-checks applies the rest)' };
+  const results = await pLimit(CONCURRENT_SOURCES).map(distinct, async ([name, each]) => {
+    const { found, findings } = await reportLookup(each, resolveSelection(each.artifact, scope), onFailure);
+    return { name, fact: found?.fact ?? ({ kind: 'skipped' } as const), findings };
   });
   const notices = throwOnErrors(results.flatMap(({ findings }) => findings));
   const listed = results.flatMap(({ name, fact }) => (fact.kind === 'listed' ? [[name, fact] as const] : []));
