@@ -1,3 +1,5 @@
+import { raceAbort } from '../api/abort.js';
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const DAY = 24 * 60 * MINUTE;
@@ -51,6 +53,25 @@ export function timeoutSignal(context: WaitContext, milliseconds: number, reason
     () => undefined,
   );
   return timeout.signal;
+}
+
+/** Rejects with `error` unless `work` ends in time. Its signal aborts then, and no timer outlives it. */
+export async function withTimeout<T>(
+  { clock, signal }: WaitContext,
+  milliseconds: number,
+  error: Error,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const done = new AbortController();
+  const timeout = timeoutSignal({ clock, signal: done.signal }, milliseconds);
+  const limited = AbortSignal.any(signal ? [signal, timeout] : [timeout]);
+  try {
+    return await raceAbort(work(limited), limited);
+  } catch (cause) {
+    throw timeout.aborted ? error : cause;
+  } finally {
+    done.abort();
+  }
 }
 
 /** Whether `work` settles, either way, within so many milliseconds. It does not stop the work. */

@@ -1,4 +1,4 @@
-import type { WaitContext } from '../../clients/clock.js';
+import { type WaitContext, withTimeout } from '../../clients/clock.js';
 import { retryTransfer, TransferError } from '../../clients/transfer/error.js';
 import { discard, requireSuccess, send } from '../../clients/transfer/request.js';
 
@@ -6,18 +6,13 @@ import { discard, requireSuccess, send } from '../../clients/transfer/request.js
 const TIMEOUT_MS = 10_000;
 
 /** Undefined where the server states none. */
-export async function readFileSize(
-  url: string,
-  waits: WaitContext,
-  timeoutMs = TIMEOUT_MS,
-): Promise<number | undefined> {
-  const timeout = AbortSignal.timeout(timeoutMs);
-  const limited = { ...waits, signal: AbortSignal.any([waits.signal ?? [], timeout].flat()) };
-  try {
-    return await retryTransfer(limited, () => requestSize(new URL(url), limited));
-  } catch (error) {
-    throw timeout.aborted ? new TransferError('unreachable', `${new URL(url).host} did not answer in time`) : error;
-  }
+export function readFileSize(address: string, waits: WaitContext): Promise<number | undefined> {
+  const url = new URL(address);
+  const tooLate = new TransferError('unreachable', `${url.host} did not answer in time`);
+  return withTimeout(waits, TIMEOUT_MS, tooLate, (signal) => {
+    const limited = { ...waits, signal };
+    return retryTransfer(limited, () => requestSize(url, limited));
+  });
 }
 
 /** It asks for the first byte, since some servers refuse a HEAD. */

@@ -206,7 +206,7 @@ describe('a file at an address', () => {
 
 test('a server that never answers counts as unreachable, and holds up no update', async () => {
   const host = await serve(() => {});
-  await expect(readFileSize(`http://${host}/a.bin`, { clock: virtualClock() }, 20)).rejects.toMatchObject({
+  await expect(readFileSize(`http://${host}/a.bin`, { clock: virtualClock() })).rejects.toMatchObject({
     reason: 'unreachable',
     message: `${host} did not answer in time`,
   });

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { S3Client } from '@aws-sdk/client-s3';
 import { onTestFinished, vi } from 'vitest';
 import { serve } from '../../clients/fake-registry.js';
-import { virtualClock } from '../../virtual-clock.js';
+import { patientClock } from '../../virtual-clock.js';
 
 const PAGE_SIZE = 2;
 
@@ -12,7 +12,7 @@ export const commitOf = (letter) => letter.repeat(40);
 export async function fakeSources() {
   const [s3, hub] = await Promise.all([fakeBucket(), fakeHub()]);
   const client = new S3Client({ region: 'us-east-1' });
-  return { s3, hub, access: { region: 'us-east-1', s3: client, clock: virtualClock(), hubEndpoint: hub.url } };
+  return { s3, hub, access: { region: 'us-east-1', s3: client, clock: patientClock(), hubEndpoint: hub.url } };
 }
 
 async function fakeBucket() {

@@ -11,6 +11,7 @@ import type { ResolvedManifests } from '../../../api/resolved/resolve.js';
 import { formatSelection, type Selection } from '../../../api/settings/warm-content.js';
 import { parseSource, shortenHash } from '../../../api/values/artifact-source.js';
 import type { S3Folder } from '../../../clients/aws/s3-folder.js';
+import { withTimeout } from '../../../clients/clock.js';
 import type { ArtifactFact, ListedArtifact } from '../../../model/context.js';
 import { reportLookup } from '../../artifacts/findings.js';
 import { type CommitChooser, listHttpsFile, listSource, type SourceAccess } from '../../artifacts/listing.js';
@@ -23,8 +24,6 @@ export interface ArtifactScope extends SourceAccess {
   publishedContent: Map<string, PublishedContent>;
   history: PinHistory;
   skipChecks: boolean;
-  /** For a source that has a version already, and can keep it. */
-  refreshTimeoutMs?: number;
 }
 
 export interface PinnedArtifacts {
@@ -39,7 +38,9 @@ interface Resolution {
 }
 
 const CONCURRENT_SOURCES = 8;
+/** For a source that has a version already, and can keep it. */
 const REFRESH_TIMEOUT_MS = 30_000;
+const TOO_LATE = 'it did not answer in time';
 
 /** Resolves each distinct selection of the groups to a listing. All failures are reported together. */
 export async function pinArtifacts(
@@ -75,14 +76,14 @@ async function resolveSelection(selection: Selection, scope: ArtifactScope): Pro
   const isFixed = parseSource(selection.source).kind === 'https';
   if (published && isFixed) return { fact: toFact(listHttpsFile(selection, published.bytes).listing), notices: [] };
 
-  const timeout = published && AbortSignal.timeout(scope.refreshTimeoutMs ?? REFRESH_TIMEOUT_MS);
-  const signal = AbortSignal.any([scope.signal ?? [], timeout ?? []].flat());
+  const list = (signal = scope.signal ?? new AbortController().signal): Promise<Resolution> =>
+    raceAbort(listAnew(selection, { ...scope, signal }), signal);
   try {
-    return await raceAbort(listAnew(selection, { ...scope, signal }), signal);
+    return await (published ? withTimeout(scope, REFRESH_TIMEOUT_MS, new Error(TOO_LATE), list) : list());
   } catch (error) {
     scope.signal?.throwIfAborted();
     if (isBug(error)) throw error;
-    const reason = timeout?.aborted ? 'it did not answer in time' : errorMessage(error);
+    const reason = errorMessage(error);
     const kept = published && (await readPublishedListing(published, scope.configBase));
     if (kept)
       return { fact: kept, notices: [`stays at ${shortenHash(getPin(kept))}, as it cannot be resolved: ${reason}`] };

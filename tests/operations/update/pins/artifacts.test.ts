@@ -5,6 +5,7 @@ import { buildAllContent } from '../../../../src/model/group/content.js';
 import { pinArtifacts } from '../../../../src/operations/update/pins/artifacts.js';
 import { group, manifests } from '../../../manifests.js';
 import { buildModelContext } from '../../../model/plans.js';
+import { virtualClock } from '../../../virtual-clock.js';
 import { commitOf, fakeSources } from '../../artifacts/sources.js';
 
 const CHAT = { source: 's3://models/v1/', path: '/models/chat' };
@@ -73,7 +74,7 @@ test('a source that fails or hangs keeps its published version, with a notice', 
   });
   s3.before = hub.before = () => true;
   const notices = Array(2).fill(expect.stringContaining('did not answer in time'));
-  expect(await update([CHAT, HUB], { refreshTimeoutMs: 1 })).toEqual({ ...first, notices });
+  expect(await update([CHAT, HUB], { clock: virtualClock() })).toEqual({ ...first, notices });
 });
 
 test('a published version does not stand in for other globs, or where its listing is lost', async () => {
