@@ -13,13 +13,13 @@ export function virtualClock(onSleep: (now: number) => unknown = () => undefined
   };
 }
 
-/** The same for code that talks to a real server: a sleep of whole tens of seconds is a time limit, and never ends. */
-export function patientClock() {
+/** The same for code with time limits, which must not strike: a sleep of one of these lengths never ends. */
+export function patientClock(...limits: number[]) {
   const clock = virtualClock();
   return {
     ...clock,
     sleep: (milliseconds: number, signal?: AbortSignal) =>
-      signal && milliseconds > 0 && milliseconds % 10_000 === 0
+      signal && limits.includes(milliseconds)
         ? raceAbort(new Promise<void>(() => undefined), signal)
         : clock.sleep(milliseconds, signal),
   };

@@ -28,6 +28,12 @@ export function isBug(error: unknown): boolean {
   return error instanceof Error && ['TypeError', 'RangeError', 'ReferenceError'].includes(error.name);
 }
 
+/** For code that goes on after a failure. It must not go on after an interrupt, or hide a bug. */
+export function rethrowIfFatal({ signal }: { signal?: AbortSignal }, error: unknown): void {
+  signal?.throwIfAborted();
+  if (isBug(error)) throw error;
+}
+
 export function errorMessage(error: unknown): string {
   // A host with several addresses fails with an error for each, and no message of its own.
   if (error instanceof AggregateError && !error.message) return error.errors.map(errorMessage).join(', ');

@@ -25,7 +25,6 @@ export interface Cloud extends AwsClients, WaitContext {
   /** Where the objects of each group's pool are under `configBase`. */
   poolObjects: {
     folder: string;
-    contentFolder: string;
     listingsFolder: string;
     key(folder: 'content' | 'workloads' | 'refreshes', group: string): string;
   };

@@ -34,7 +34,7 @@ import { clusterFile } from './s3/cluster-file.js';
 import { issuerDiscovery } from './s3/issuer-discovery.js';
 import { keyset } from './s3/keyset.js';
 import { managedFile } from './s3/managed-file.js';
-import { warmPoolContent } from './s3/pool-content.js';
+import { warmPoolContent, warmPoolWorkloads } from './s3/pool-content.js';
 import { secret } from './s3/secret.js';
 
 /** What groups and their pools need, whoever runs the control plane. */
@@ -79,7 +79,7 @@ const FOR_KUBEADM: Resource<Cloud>[] = [
   vpcRange,
 ];
 
-const RESOURCES = { kubeadm: [...FOR_GROUPS, ...FOR_KUBEADM], eks: [...FOR_GROUPS, eksAccessEntry] };
+const RESOURCES = { kubeadm: [...FOR_GROUPS, ...FOR_KUBEADM], eks: [...FOR_GROUPS, eksAccessEntry, warmPoolWorkloads] };
 
 /**
  * What a cluster of this kind can own. Each is listed, so that one the manifests no longer ask for is deleted, and so

@@ -11,19 +11,26 @@ import { type ListableFolder, readOptionalObject } from './optional-object.js';
 
 export interface GroupContent {
   published: PublishedContent;
-  /** Absent without `imagesFrom`, and until the controller has looked. */
+  /** Absent where the group follows no workloads, and until their images have been published. */
   fromWorkloads?: WorkloadContent;
   images: ContentImage[];
 }
 
 const LATER_FORMAT_ADVICE = 'Upgrade kwarm, and run `kwarm rolling-update cluster` to renew older instances.';
 
-/** Undefined for a group that has no pool, or that no update has published the content of. */
-export async function readGroupContent(configBase: ListableFolder, group: string): Promise<GroupContent | undefined> {
+/**
+ * Undefined for a group that has no pool, or that no update has published the content of. `pending` is a workloads' part
+ * that is about to replace the stored one.
+ */
+export async function readGroupContent(
+  configBase: ListableFolder,
+  group: string,
+  pending?: WorkloadContent,
+): Promise<GroupContent | undefined> {
   const object = await readOptionalObject(configBase, poolKey('content', group));
   if (!object) return undefined;
   const published = parsePublishedContent(object.text, group);
-  const fromWorkloads = published.imagesFrom ? await readWorkloadContent(configBase, group) : undefined;
+  const fromWorkloads = pending ?? (await readWorkloadContent(configBase, group, published));
   return { published, fromWorkloads, images: listContentImages(published, fromWorkloads) };
 }
 
@@ -47,13 +54,23 @@ export function tryParsePublishedContent(text: string, group: string): Published
 export async function readWorkloadContent(
   configBase: ListableFolder,
   group: string,
+  { imagesFrom, daemonSetsFor }: PublishedContent,
 ): Promise<WorkloadContent | undefined> {
+  if (!imagesFrom && !daemonSetsFor) return undefined;
   const key = poolKey('workloads', group);
   const object = await readOptionalObject(configBase, key);
   if (!object) return undefined;
   const content = tryParseWorkloadContent(object.text, group);
   if (content) return content;
-  throw new KwarmError(`${key} is damaged. The controller will write it again.`);
+  const advice = daemonSetsFor
+    ? 'Run `kwarm rolling-update warmpool --yes` to write it again.'
+    : 'The controller will write it again.';
+  throw new KwarmError(`${key} is damaged. ${advice}`);
+}
+
+/** Indented, so that a plan shows a change by its lines. */
+export function formatWorkloadContent(content: WorkloadContent): string {
+  return `${JSON.stringify(content, undefined, 2)}\n`;
 }
 
 /** Undefined for a damaged document. One of a later format throws. */
@@ -61,7 +78,7 @@ export function tryParseWorkloadContent(text: string, group: string): WorkloadCo
   const value = tryParseJson(text);
   rejectLaterFormat(value, poolKey('workloads', group), LATER_FORMAT_ADVICE);
   if (!validateWorkloadContent(value)) return undefined;
-  const names = value.images.map(({ name }) => name);
+  const names = [...(value.daemonSetImages ?? []), ...value.images].map(({ name }) => name);
   return areImageNames(names, value.previousImages) ? value : undefined;
 }
 

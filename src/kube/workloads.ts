@@ -11,12 +11,14 @@ interface Container {
   imagePullPolicy?: string;
 }
 
+export interface PodSpec {
+  containers?: Container[];
+  initContainers?: Container[];
+  volumes?: { image?: { reference?: string; pullPolicy?: string } }[];
+}
+
 interface PodTemplate {
-  spec?: {
-    containers?: Container[];
-    initContainers?: Container[];
-    volumes?: { image?: { reference?: string; pullPolicy?: string } }[];
-  };
+  spec?: PodSpec;
 }
 
 export interface WorkloadObject {

@@ -1,4 +1,4 @@
-import type { ContentArtifact, PublishedContent } from '../api/formats/warm-content.js';
+import type { ContentArtifact, NodeTemplate, PublishedContent } from '../api/formats/warm-content.js';
 import type { ResolvedCluster } from '../api/resolved/cluster.js';
 import type { ResolvedManifests } from '../api/resolved/resolve.js';
 import type { AssetBuilder } from '../assets/builder.js';
@@ -17,6 +17,13 @@ export interface ListedArtifact {
 
 /** `--skip-checks` skips a source that cannot be resolved. */
 export type ArtifactFact = ListedArtifact | { kind: 'skipped' };
+
+/** For a pool whose workloads' images the CLI publishes. */
+export interface WorkloadFact {
+  node: NodeTemplate;
+  /** Its text. Absent while the workloads have never been read. */
+  document?: string;
+}
 
 /** What was looked up for a plan. A map has no entry for an unknown value, so all are empty offline. */
 export interface Facts {
@@ -49,6 +56,8 @@ export interface Facts {
   desiredCapacities: Map<string, number>;
   /** What each group's agents follow now, by the group's name. */
   publishedContent: Map<string, PublishedContent>;
+  /** By the group's name. Empty where a controller publishes these. */
+  workloads: Map<string, WorkloadFact>;
   /** What each source stands for now, by `formatSelection`. */
   artifacts: Map<string, ArtifactFact>;
   /** What an image's tag stands for now, by the name that containerd would record. */
@@ -83,6 +92,7 @@ export function offlineFacts(
     surges: new Map(),
     desiredCapacities: new Map(),
     publishedContent: new Map(),
+    workloads: new Map(),
     artifacts: new Map(),
     digest: () => UNKNOWN,
     image: (reference) => ({ id: reference.startsWith('ami-') ? reference : UNKNOWN, rootDevice: UNKNOWN }),

@@ -1,6 +1,6 @@
 import { GetCallerIdentityCommand } from '@aws-sdk/client-sts';
 import { KwarmError } from '../api/errors.js';
-import { AUTHORITIES_KEY, LISTINGS_FOLDER, POOL_FOLDERS, poolKey, POOLS_FOLDER } from '../api/names.js';
+import { AUTHORITIES_KEY, LISTINGS_FOLDER, poolKey, POOLS_FOLDER } from '../api/names.js';
 import { SECRET_KEYS, SECRETS_FOLDER, TAGS } from '../api/names.js';
 import { type Cloud, required } from '../aws/cloud.js';
 import { awsClients } from '../clients/aws/clients.js';
@@ -59,7 +59,6 @@ export async function connect(
     bundles: bundles.contents,
     poolObjects: {
       folder: POOLS_FOLDER,
-      contentFolder: POOL_FOLDERS.content,
       listingsFolder: LISTINGS_FOLDER,
       key: poolKey,
     },

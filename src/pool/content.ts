@@ -11,8 +11,10 @@ export interface ContentImage {
   isOptional: boolean;
   /** Under `pinDigests`: its tag must mean its digest. */
   ownsTag: boolean;
-  /** The workloads that `imagesFrom` took it from. */
+  /** The workloads that it was taken from. */
   workloads: string[];
+  /** One of them is a DaemonSet that runs on the group's nodes. */
+  isDaemon?: boolean;
 }
 
 type ManifestContent = Pick<PublishedContent, 'images' | 'previousImages' | 'imageAliases' | 'pinDigests'>;
@@ -32,18 +34,23 @@ export function listContentImages(published: ManifestContent, fromWorkloads?: Wo
   }
 
   const previous = [...(published.previousImages ?? []), ...(fromWorkloads?.previousImages ?? [])];
-  const optional = [...(fromWorkloads?.images ?? []), ...previous.map((name) => ({ name, workloads: [] }))];
-  for (const { name, workloads } of optional) {
+  const optional: Pick<ContentImage, 'name' | 'workloads' | 'isDaemon'>[] = [
+    ...(fromWorkloads?.daemonSetImages ?? []).map((image) => ({ ...image, isDaemon: true })),
+    ...(fromWorkloads?.images ?? []),
+    ...previous.map((name) => ({ name, workloads: [] })),
+  ];
+  for (const { name, workloads, isDaemon } of optional) {
     const provider = images.find((image) => provides(image, name));
     if (provider) {
       provider.workloads = [...new Set([...provider.workloads, ...workloads])];
+      provider.isDaemon ??= isDaemon;
       continue;
     }
     const { digest } = parseImage(name);
     // Another digest of a tag that is taken, as after the tag has moved, is held by its digest alone.
     const rename = (each: string): string => (digest && isTagTaken(name) ? `${repositoryName(each)}@${digest}` : each);
     const aliases = (aliasesByImage.get(name) ?? []).map(rename);
-    images.push({ name: rename(name), aliases, isOptional: true, ownsTag: false, workloads });
+    images.push({ name: rename(name), aliases, isOptional: true, ownsTag: false, workloads, isDaemon });
   }
   return images;
 }

@@ -3,7 +3,7 @@ import { imageNameError, runtimeName } from '../api/values/image-reference.js';
 import { repositoryName, selectPreviousImages } from './content.js';
 import type { ContentReport } from './readiness.js';
 
-/** All that `imagesFrom` needs of a workload. */
+/** All that a pool needs of a workload. */
 export interface Workload {
   /** Such as `Deployment serving/chat`. */
   name: string;
@@ -19,46 +19,40 @@ export interface PullHistory {
 }
 
 type WorkloadImage = WorkloadContent['images'][number];
+type StoredList = Partial<Pick<WorkloadContent, 'images' | 'previousImages'>>;
 
 export const MAX_WORKLOAD_IMAGES = 50;
 const MAX_ERRORS = 20;
 
 /** A group's images and errors, given what is stored. The order of the workloads changes nothing. */
-export function selectWorkloadImages(workloads: Workload[], stored?: WorkloadContent): WorkloadContent {
-  const errors = new Set<string>();
-  const users = new Map<string, { name: string; workloads: Set<string> }>();
-  // A published image keeps its name, since another spelling would count as a change of content.
-  const spellings = new Map(listStoredImages(stored).map((name) => [runtimeName(name), name]));
-  for (const workload of workloads.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-    for (const image of workload.images) {
-      const error = imageNameError(image);
-      if (error) {
-        errors.add(`${workload.name}: ${error}`);
-        continue;
-      }
-      const key = runtimeName(image);
-      const entry = users.get(key) ?? { name: spellings.get(key) ?? image, workloads: new Set() };
-      entry.workloads.add(workload.name);
-      users.set(key, entry);
-    }
-  }
-
-  const all = [...users.values()].map(({ name, workloads }) => ({ name, workloads: [...workloads] }));
-  const ranked = rankBySeniority(all, stored?.images ?? []);
-  for (const { name, workloads } of ranked.slice(MAX_WORKLOAD_IMAGES)) {
-    for (const workload of workloads)
-      errors.add(`${workload}: ${name} is left out, since imagesFrom adds at most ${MAX_WORKLOAD_IMAGES} images`);
-  }
-  const images = ranked.slice(0, MAX_WORKLOAD_IMAGES);
-  return { formatVersion: 1, images, ...(errors.size > 0 && { errors: truncateErrors([...errors]) }) };
+export function selectWorkloadImages(
+  workloads: Workload[],
+  stored?: WorkloadContent,
+  daemonSets?: Workload[],
+): WorkloadContent {
+  const ofDaemonSets = daemonSets && selectImages(daemonSets, { images: stored?.daemonSetImages }, 'DaemonSets add');
+  const selected = selectImages(workloads, stored ?? {}, 'imagesFrom adds');
+  const errors = [...new Set([...(ofDaemonSets?.errors ?? []), ...selected.errors])];
+  return {
+    formatVersion: 1,
+    ...(ofDaemonSets && { daemonSetImages: ofDaemonSets.images }),
+    images: selected.images,
+    ...(errors.length > 0 && { errors: truncateErrors(errors) }),
+  };
 }
 
-/** What the controller has yet to publish, as `WORKLOAD: IMAGE`, or as the error that it will give for the image. */
-export function listUnpublishedImages(workloads: Workload[], stored?: WorkloadContent): string[] {
-  const { images, errors = [] } = selectWorkloadImages(workloads, stored);
-  const published = listStoredImages(stored);
+/** What has yet to be published, as `WORKLOAD: IMAGE`, or as the error that will be given for the image. */
+export function listUnpublishedImages(
+  workloads: Workload[],
+  stored?: WorkloadContent,
+  daemonSets?: Workload[],
+): string[] {
+  const { daemonSetImages = [], images, errors = [] } = selectWorkloadImages(workloads, stored, daemonSets);
+  const except = (wanted: WorkloadImage[], published: string[]): string[] =>
+    wanted.flatMap(({ name, workloads }) => (published.includes(name) ? [] : `${workloads.join(', ')}: ${name}`));
   return [
-    ...images.flatMap(({ name, workloads }) => (published.includes(name) ? [] : `${workloads.join(', ')}: ${name}`)),
+    ...except(daemonSetImages, listStoredImages({ images: stored?.daemonSetImages })),
+    ...except(images, listStoredImages(stored)),
     ...errors.filter((error) => !stored?.errors?.includes(error)),
   ];
 }
@@ -87,7 +81,40 @@ export async function addPreviousImages(
   return previousImages.length > 0 ? { ...content, previousImages } : content;
 }
 
-function listStoredImages(stored: WorkloadContent | undefined): string[] {
+/** Each list has a bound of its own. `source` begins the words that say so. */
+function selectImages(
+  workloads: Workload[],
+  stored: StoredList,
+  source: string,
+): { images: WorkloadImage[]; errors: string[] } {
+  const errors: string[] = [];
+  const users = new Map<string, { name: string; workloads: Set<string> }>();
+  // A published image keeps its name, since another spelling would count as a change of content.
+  const spellings = new Map(listStoredImages(stored).map((name) => [runtimeName(name), name]));
+  for (const workload of workloads.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    for (const image of workload.images) {
+      const error = imageNameError(image);
+      if (error) {
+        errors.push(`${workload.name}: ${error}`);
+        continue;
+      }
+      const key = runtimeName(image);
+      const entry = users.get(key) ?? { name: spellings.get(key) ?? image, workloads: new Set() };
+      entry.workloads.add(workload.name);
+      users.set(key, entry);
+    }
+  }
+
+  const all = [...users.values()].map(({ name, workloads }) => ({ name, workloads: [...workloads] }));
+  const ranked = rankBySeniority(all, stored.images ?? []);
+  for (const { name, workloads } of ranked.slice(MAX_WORKLOAD_IMAGES)) {
+    for (const workload of workloads)
+      errors.push(`${workload}: ${name} is left out, since ${source} at most ${MAX_WORKLOAD_IMAGES} images`);
+  }
+  return { images: ranked.slice(0, MAX_WORKLOAD_IMAGES), errors };
+}
+
+function listStoredImages(stored: StoredList | undefined): string[] {
   return [...(stored?.images ?? []).map(({ name }) => name), ...(stored?.previousImages ?? [])];
 }
 

@@ -2,6 +2,7 @@ import type { AutoScalingClient, Instance } from '@aws-sdk/client-auto-scaling';
 import { DescribeAutoScalingGroupsCommand, DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
 import { DescribeScalingActivitiesCommand, paginateDescribeWarmPool } from '@aws-sdk/client-auto-scaling';
 import type { EC2Client } from '@aws-sdk/client-ec2';
+import type { WorkloadContent } from '../api/formats/warm-content.js';
 import { LAUNCH_HOOK } from '../api/names.js';
 import { readInstanceStates } from '../clients/aws/instance-states.js';
 import { collect } from '../clients/aws/paging.js';
@@ -29,7 +30,13 @@ export type ObservedPool = PoolSnapshot & PoolSurvey;
 
 type Listing = Pick<PoolSnapshot, 'group' | 'instances'>;
 
-export async function observePool(clients: PoolClients, names: PoolNames, signal?: AbortSignal): Promise<ObservedPool> {
+/** With `fromWorkloads`, the pool is judged as if that were published. */
+export async function observePool(
+  clients: PoolClients,
+  names: PoolNames,
+  signal?: AbortSignal,
+  fromWorkloads?: WorkloadContent,
+): Promise<ObservedPool> {
   const { autoScaling, ec2, configBase } = clients;
   const { autoScalingGroup: AutoScalingGroupName } = names;
   const options = { abortSignal: signal };
@@ -44,7 +51,7 @@ export async function observePool(clients: PoolClients, names: PoolNames, signal
     hasPool(group) ? autoScaling.send(new DescribeLifecycleHooksCommand({ AutoScalingGroupName }), options) : undefined,
   ]);
   // Last, so that a failed launch has its agent's reason.
-  const survey = await surveyPool(configBase, names.name, ids);
+  const survey = await surveyPool(configBase, names.name, ids, { fromWorkloads });
   return {
     ...survey,
     group,

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { RefreshRecord } from '../api/formats/refresh-record.js';
+import type { WorkloadContent } from '../api/formats/warm-content.js';
 import type { S3Folder } from '../clients/aws/s3-folder.js';
 import { type GroupContent, readGroupContent } from '../content/published.js';
 import { readReports, type StoredReport } from '../content/reports.js';
 import { dropFailedImages, type EffectiveContent, type WantedContent } from '../pool/readiness.js';
 import { hashWarmUp } from '../pool/warm-up.js';
+import type { PullHistory } from '../pool/workload-content.js';
 import { readRefreshRecord } from './record.js';
 
 /** What `configBase` says of one group's pool. */
@@ -21,16 +23,23 @@ export interface PoolSurvey extends EffectiveContent, WantedContent {
   lastError?: string;
 }
 
-/** `instanceIds` are the group's, live and warm. A caller that has read their `reports` already may pass them. */
+/** What a caller has in hand already, and need not be read. */
+interface Known {
+  reports?: Map<string, StoredReport>;
+  /** It may not be published yet. */
+  fromWorkloads?: WorkloadContent;
+}
+
+/** `instanceIds` are the group's, live and warm. */
 export async function surveyPool(
   configBase: Pick<S3Folder, 'keys' | 'objects' | 'read'>,
   group: string,
   instanceIds: string[],
-  knownReports?: Map<string, StoredReport>,
+  known: Known = {},
 ): Promise<PoolSurvey> {
   const [content, reports, stored] = await Promise.all([
-    readGroupContent(configBase, group),
-    knownReports ?? readReports({ configBase }, new Set(instanceIds)),
+    readGroupContent(configBase, group, known.fromWorkloads),
+    known.reports ?? readReports({ configBase }, new Set(instanceIds)),
     readRefreshRecord(configBase, group),
   ]);
   const record = stored?.record;
@@ -41,6 +50,18 @@ export async function surveyPool(
   const contentHash = hashContent({ wanted: images, artifacts, warmUp });
   const lastError = record?.failures?.content === contentHash ? record.lastError : undefined;
   return { ...effective, ...stored, artifacts, warmUp, content, contentHash, reports, lastError };
+}
+
+export async function readPullHistory(
+  configBase: Pick<S3Folder, 'keys' | 'objects' | 'read'>,
+  group: string,
+  instanceIds: string[],
+): Promise<PullHistory> {
+  const { reports, dropped } = await surveyPool(configBase, group, instanceIds);
+  return {
+    reports: instanceIds.flatMap((id) => reports.get(id) ?? []),
+    failed: dropped.map(({ image }) => image.name),
+  };
 }
 
 /** Records hold this, so content that has only images must keep its hash. */

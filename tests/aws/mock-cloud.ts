@@ -4,7 +4,7 @@ import { IAM } from '@aws-sdk/client-iam';
 import { S3 } from '@aws-sdk/client-s3';
 import { SSM } from '@aws-sdk/client-ssm';
 import { mockClient } from 'aws-sdk-client-mock';
-import { LISTINGS_FOLDER, POOL_FOLDERS, poolKey, POOLS_FOLDER } from '../../src/api/names.js';
+import { LISTINGS_FOLDER, poolKey, POOLS_FOLDER } from '../../src/api/names.js';
 import { S3Folder } from '../../src/clients/aws/s3-folder.js';
 import { createPoolSurges } from '../../src/refresh/surges.js';
 import { virtualClock } from '../virtual-clock.js';
@@ -31,7 +31,6 @@ export function mockCloud() {
     hookNames: ['kops-warmpool'],
     poolObjects: {
       folder: POOLS_FOLDER,
-      contentFolder: POOL_FOLDERS.content,
       listingsFolder: LISTINGS_FOLDER,
       key: poolKey,
     },

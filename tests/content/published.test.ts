@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { readGroupContent } from '../../src/content/published.js';
+import { NODE } from '../kube/eks-workloads.js';
 
 const PUBLISHED = { formatVersion: 1, images: ['app:1'], keepPrevious: 0, refresh: 'Manual', refreshSurge: '100%' };
 const SELECTING = { ...PUBLISHED, imagesFrom: [{ namespace: 'a', matchLabels: {} }] };
@@ -49,6 +50,13 @@ test.for(['{', JSON.stringify({ ...WORKLOADS, images: [{ name: 'no good', worklo
     await expect(read(stringify(SELECTING), text)).rejects.toThrow('warmpools/workloads/gpu.json is damaged');
   },
 );
+
+test('where no controller runs, they are read without imagesFrom, and a command repairs them', async () => {
+  const published = stringify({ ...PUBLISHED, daemonSetsFor: NODE });
+  const document = (name) => JSON.stringify({ ...WORKLOADS, images: [], daemonSetImages: [{ name, workloads: [] }] });
+  expect((await read(published, document('cni:1'))).images).toMatchObject([{ name: 'app:1' }, { name: 'cni:1' }]);
+  await expect(read(published, document('no good'))).rejects.toThrow(/damaged. Run `kwarm rolling-update warmpool/);
+});
 
 test('a later format is not taken for damage', async () => {
   await expect(read('formatVersion: 2')).rejects.toThrow(/has format 2.*Upgrade kwarm/);

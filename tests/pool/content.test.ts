@@ -36,6 +36,16 @@ test("the manifests' images come first and are required, then the workloads', th
   ]);
 });
 
+test("a DaemonSet's image is optional, goes before the other workloads', and is marked even if the manifests name it", () => {
+  const daemonSetImages = ['cni:1', 'app:1'].map((name) => ({ name, workloads: ['DaemonSet a/d'] }));
+  const images = [{ name: 'chat:1', workloads: ['Deployment a/chat'] }];
+  expect(listContentImages({ images: ['app:1'] }, { formatVersion: 1, daemonSetImages, images })).toMatchObject([
+    { name: 'app:1', isOptional: false, isDaemon: true },
+    { name: 'cni:1', isOptional: true, isDaemon: true },
+    { name: 'chat:1', isOptional: true, isDaemon: undefined },
+  ]);
+});
+
 test('two spellings of an image are one image, which names the workloads of both', () => {
   const workloads = fromWorkloads({ 'nginx:1': 'Deployment a/x', 'docker.io/library/nginx:1': 'CronJob a/y' });
   expect(listContentImages({ images: [] }, workloads)).toMatchObject([

@@ -67,6 +67,34 @@ describe('at the bound', () => {
   });
 });
 
+describe('DaemonSets', () => {
+  const daemonNames = (content) => content.daemonSetImages.map(({ name }) => name);
+
+  test('have a bound of their own', () => {
+    const daemonSets = many(MAX_WORKLOAD_IMAGES + 1).map(({ name, images }) => workload(name, `ds/${images[0]}`));
+    const content = selectWorkloadImages(many(MAX_WORKLOAD_IMAGES), undefined, daemonSets);
+    expect({ own: daemonNames(content).length, selected: names(content).length, errors: content.errors }).toEqual({
+      own: MAX_WORKLOAD_IMAGES,
+      selected: MAX_WORKLOAD_IMAGES,
+      errors: ['m9: ds/app-9:1 is left out, since DaemonSets add at most 50 images'],
+    });
+  });
+
+  test('keep no earlier tag', async () => {
+    const stored = selectWorkloadImages([workload('a', 'app:1')], undefined, [workload('d', 'cni:1')]);
+    const selected = selectWorkloadImages([workload('a', 'app:2')], stored, [workload('d', 'cni:2')]);
+    const content = await addPreviousImages(selected, stored, 3, async () => ({ reports: [], failed: [] }));
+    expect(content).toMatchObject({ daemonSetImages: [{ name: 'cni:2' }], previousImages: ['app:1'] });
+  });
+
+  test('may spell an image otherwise than a workload does, and the document still settles', () => {
+    const [workloads, daemonSets] = [[workload('a', 'nginx')], [workload('d', 'docker.io/library/nginx:latest')]];
+    const stored = selectWorkloadImages(workloads, undefined, daemonSets);
+    expect(selectWorkloadImages(workloads, stored, daemonSets)).toEqual(stored);
+    expect(listUnpublishedImages(workloads, stored, daemonSets)).toEqual([]);
+  });
+});
+
 /** The earlier tags that are published after each of these has been deployed in turn. */
 async function keptAfter(tags, { keepPrevious = 1, held = tags, failed = [] } = {}) {
   const image = (tag) => `serve:${tag}`;

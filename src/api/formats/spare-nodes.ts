@@ -2,6 +2,11 @@ import { type Static, Type } from '@sinclair/typebox';
 
 const labels = Type.Record(Type.String(), Type.String());
 
+/** A group's taints, without startup taints. */
+export const LastingTaints = Type.Array(
+  Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() }),
+);
+
 /** Pods that come with a node, and do not make it busy. */
 const NodePods = Type.Object({ namespace: Type.String(), labels });
 
@@ -10,8 +15,7 @@ export const SpareNodes = Type.Object({
   count: Type.Integer(),
   image: Type.String(),
   nodeSelector: labels,
-  /** The group's taints, without startup taints. */
-  taints: Type.Array(Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() })),
+  taints: LastingTaints,
   staticPods: Type.Array(NodePods),
 });
 

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { SpareNodes } from './spare-nodes.js';
+import { LastingTaints, SpareNodes } from './spare-nodes.js';
 
 /** What a group's instances should hold now. Any release's agent may read these, and ignores what it does not know. */
 
@@ -32,6 +32,16 @@ export const ContentWarmUp = Type.Object({
   hostPaths: Type.Optional(names),
 });
 
+/** What a node of the group will be like, as far as that decides which DaemonSets run on it. */
+const NodeTemplate = Type.Object({
+  labels: Type.Record(Type.String(), Type.String()),
+  taints: LastingTaints,
+  architecture: Type.String(),
+  machineTypes: names,
+  region: Type.String(),
+  zones: names,
+});
+
 /** The part that comes from the manifests. Only an update writes it. */
 export const PublishedContent = Type.Object({
   formatVersion: Type.Literal(1),
@@ -46,6 +56,8 @@ export const PublishedContent = Type.Object({
   imagesFrom: Type.Optional(
     Type.Array(Type.Object({ namespace: Type.String(), matchLabels: Type.Record(Type.String(), Type.String()) })),
   ),
+  /** Present where no controller runs. The CLI then publishes the workloads' part, with such a node's DaemonSets. */
+  daemonSetsFor: Type.Optional(NodeTemplate),
   artifacts: Type.Optional(Type.Array(ContentArtifact)),
   /** By path, the S3 source that an artifact had before. The role may still read it. */
   previousSources: Type.Optional(Type.Record(Type.String(), Type.String())),
@@ -57,18 +69,24 @@ export const PublishedContent = Type.Object({
   spareNodes: Type.Optional(SpareNodes),
 });
 
-/** The part that `imagesFrom` adds. Only the controller writes it. */
+/** Each image as its pods name it, with its workloads, such as `Deployment serving/chat`. */
+const workloadImages = Type.Array(Type.Object({ name: Type.String(), workloads: names }));
+
+/** The part that comes from the cluster's workloads. The controller writes it or, under `daemonSetsFor`, the CLI. */
 export const WorkloadContent = Type.Object({
   formatVersion: Type.Literal(1),
-  /** Each image as its pods name it, with its workloads, such as `Deployment serving/chat`. */
-  images: Type.Array(Type.Object({ name: Type.String(), workloads: names })),
+  /** Those of `daemonSetsFor`. */
+  daemonSetImages: Type.Optional(workloadImages),
+  /** Those of `imagesFrom`. */
+  images: workloadImages,
   /** For `keepPrevious`: what has left `images`, the latest first. */
   previousImages: Type.Optional(names),
-  /** What the controller has left out, and why. Each names its workload. */
+  /** What is left out, and why. Each names its workload. */
   errors: Type.Optional(names),
 });
 
 export type ContentArtifact = Static<typeof ContentArtifact>;
 export type ContentWarmUp = Static<typeof ContentWarmUp>;
+export type NodeTemplate = Static<typeof NodeTemplate>;
 export type PublishedContent = Static<typeof PublishedContent>;
 export type WorkloadContent = Static<typeof WorkloadContent>;

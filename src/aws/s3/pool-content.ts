@@ -10,20 +10,17 @@ export const warmPoolContent: AwsResource<{ Contents: string }> = {
   // It goes ahead of the pool, so that the controller stops refreshing that.
   uses: ['S3Bucket', 'WarmPool'],
   removal: 'first',
-
-  async list(cloud) {
-    const { configBase, poolObjects } = cloud;
-    return readEach(await listPoolKeys(cloud, poolObjects.contentFolder), async (key) => {
-      const { name } = posix.parse(key);
-      const object = key === poolObjects.key('content', name) ? await configBase.read(key) : undefined;
-      return object ? [{ name, fields: { Contents: object.text }, outputs: { id: key } }] : [];
-    });
-  },
-
-  create: write,
-  update: ({ name }, fields, cloud) => write(name, fields, cloud),
+  ...defineDocument('content'),
   delete: ({ name }, { configBase, poolObjects }) =>
     configBase.remove((['workloads', 'refreshes', 'content'] as const).map((folder) => poolObjects.key(folder, name))),
+};
+
+/** The images of a group's workloads, where no controller publishes them. */
+export const warmPoolWorkloads: AwsResource<{ Contents: string }> = {
+  kind: 'WarmPoolWorkloads',
+  uses: ['S3Bucket'],
+  ...defineDocument('workloads'),
+  delete: ({ outputs }, { configBase }) => configBase.remove([outputs.id]),
 };
 
 /** The keys in one of the pools' folders. One call serves them all, so a cluster pays for none that it does not use. */
@@ -33,8 +30,23 @@ export async function listPoolKeys(cloud: Cloud, folder: string): Promise<string
 
 const readPoolKeys = cachedRead(({ configBase, poolObjects }) => configBase.keys(`${poolObjects.folder}/`));
 
-async function write(group: string, { Contents }: { Contents: string }, cloud: Cloud): Promise<{ id: string }> {
-  const id = cloud.poolObjects.key('content', group);
-  await cloud.configBase.write(id, Contents);
-  return { id };
+function defineDocument(
+  folder: 'content' | 'workloads',
+): Pick<AwsResource<{ Contents: string }>, 'list' | 'create' | 'update'> {
+  const write = async (group: string, { Contents }: { Contents: string }, cloud: Cloud): Promise<{ id: string }> => {
+    const id = cloud.poolObjects.key(folder, group);
+    await cloud.configBase.write(id, Contents);
+    return { id };
+  };
+  return {
+    async list(cloud) {
+      return readEach(await readPoolKeys(cloud), async (key) => {
+        const { name } = posix.parse(key);
+        const object = key === cloud.poolObjects.key(folder, name) ? await cloud.configBase.read(key) : undefined;
+        return object ? [{ name, fields: { Contents: object.text }, outputs: { id: key } }] : [];
+      });
+    },
+    create: write,
+    update: ({ name }, fields, cloud) => write(name, fields, cloud),
+  };
 }

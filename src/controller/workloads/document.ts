@@ -3,7 +3,7 @@ import { parsePoolKey, POOL_FOLDERS, poolKey } from '../../api/names.js';
 import type { S3Folder } from '../../clients/aws/s3-folder.js';
 import type { Log } from '../../clients/journal.js';
 import { readOptionalObject } from '../../content/optional-object.js';
-import { tryParseWorkloadContent } from '../../content/published.js';
+import { formatWorkloadContent, tryParseWorkloadContent } from '../../content/published.js';
 import { addPreviousImages, selectWorkloadImages, type Workload } from '../../pool/workload-content.js';
 import type { ReadPullHistory } from './pull-history.js';
 
@@ -35,7 +35,7 @@ export async function updateDocument(
   if (isDeepStrictEqual(content, stored)) return;
 
   signal.throwIfAborted();
-  await configBase.write(key, `${JSON.stringify(content)}\n`, object ? { IfMatch: object.etag } : { IfNoneMatch: '*' });
+  await configBase.write(key, formatWorkloadContent(content), object ? { IfMatch: object.etag } : { IfNoneMatch: '*' });
   log.info(
     `Published the workloads' images for ${group}: ${content.images.map(({ name }) => name).join(', ') || 'none'}`,
   );

@@ -3,7 +3,7 @@ import { TAGS } from '../../api/names.js';
 import { collect } from '../../clients/aws/paging.js';
 import type { S3Folder } from '../../clients/aws/s3-folder.js';
 import type { PullHistory } from '../../pool/workload-content.js';
-import { surveyPool } from '../../refresh/survey.js';
+import { readPullHistory } from '../../refresh/survey.js';
 
 export type ReadPullHistory = (group: string, signal: AbortSignal) => Promise<PullHistory>;
 
@@ -24,7 +24,6 @@ export function createPullHistoryReader({ clusterId, ec2: client, configBase }: 
     const pages = paginateDescribeInstances({ client }, { Filters }, { abortSignal });
     const instances = await collect(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
     const ids = instances.flatMap(({ InstanceId }) => InstanceId ?? []);
-    const { reports, dropped } = await surveyPool(configBase, group, ids);
-    return { reports: ids.flatMap((id) => reports.get(id) ?? []), failed: dropped.map(({ image }) => image.name) };
+    return readPullHistory(configBase, group, ids);
   };
 }

@@ -3,7 +3,7 @@ import { formatDocuments } from '../../api/reading/document.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { listPoolImages } from '../../api/settings/warm-content.js';
 import type { WarmPool } from '../../api/settings/warm-pool.js';
-import { warmPoolContent } from '../../aws/s3/pool-content.js';
+import { warmPoolContent, warmPoolWorkloads } from '../../aws/s3/pool-content.js';
 import { task } from '../../engine/task.js';
 import { UNKNOWN } from '../../engine/values.js';
 import { repositoryName, selectPreviousImages } from '../../pool/content.js';
@@ -23,7 +23,12 @@ export function modelContent(
 ): AwsTask | undefined {
   const content = buildContent(context, group);
   const named = content?.artifacts?.map(({ version }) => listings.get(version)) ?? [];
-  const after = [bucket, ...secrets, ...policies, ...named];
+  const needs = [bucket, ...secrets, ...policies];
+  const Contents = context.facts.workloads.get(group.name)?.document;
+  // Before the content, and so before any instance is launched.
+  const workloads =
+    Contents === undefined ? undefined : task(warmPoolWorkloads, group.name, () => ({ Contents }), needs);
+  const after = [...needs, ...named, workloads];
   return content && task(warmPoolContent, group.name, () => ({ Contents: formatDocuments([content]) }), after);
 }
 
@@ -52,6 +57,7 @@ export function buildContent(context: ModelContext, group: ResolvedGroup): Publi
     imageAliases: sortedUnlessEmpty({ ...Object.fromEntries(previousAliases), ...imageAliases }),
     pinDigests,
     imagesFrom: pool.imagesFrom.length > 0 ? pool.imagesFrom : undefined,
+    daemonSetsFor: context.facts.workloads.get(group.name)?.node,
     artifacts: config.warmPoolArtifacts,
     previousSources: sortedUnlessEmpty(findPreviousSources(context, group)),
     warmUp: config.warmPoolWarmUp,

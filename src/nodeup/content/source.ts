@@ -99,7 +99,7 @@ export class ContentSource {
     this.etag = object.etag;
     try {
       value.fromWorkloads =
-        value.published?.imagesFrom && (await readWorkloadContent(configBase, config.instanceGroup));
+        value.published && (await readWorkloadContent(configBase, config.instanceGroup, value.published));
       this.logFailure = undefined;
     } finally {
       // The manifests' part counts even if the workloads' cannot be read.

@@ -1,7 +1,7 @@
 import { raceAbort } from '../../api/abort.js';
 import type { InstanceReport } from '../../api/formats/instance-report.js';
 import { PULL_DEADLINE_MINUTES } from '../../api/names.js';
-import { type Clock, MINUTE } from '../../clients/clock.js';
+import { type Clock, MINUTE, settlesWithin } from '../../clients/clock.js';
 import type { Log } from '../../clients/journal.js';
 import type { ImageStatus } from '../containerd/cri-images.js';
 import { DiskFullError } from '../content/disk-guard.js';
@@ -30,6 +30,8 @@ export interface ImageKeeperOptions {
 type ImageJob = Job<WantedImage>;
 
 const RECHECK_INTERVAL = 10 * MINUTE;
+/** For a DaemonSet's image, whose registry may stall. */
+const OPTIONAL_HEAD_START = MINUTE;
 const MAX_FAILURE_LENGTH = 1000;
 
 /** Keeps the wanted images on the disk, each by a job of its own, and lets go of those that have left. */
@@ -79,9 +81,10 @@ export class ImageKeeper {
 
   /** Settles once the images that are more urgent than this have each had an attempt. */
   waitForTurn(own: WantedImage['priority']): Promise<unknown> {
-    return Promise.all(
-      this.listJobs(({ priority }) => priority < own).flatMap(({ firstAttempt }) => firstAttempt ?? []),
+    const attempts = this.listJobs(({ priority }) => priority < own).map(async ({ item, firstAttempt }) =>
+      item.isOptional && firstAttempt ? settlesWithin(this.options, OPTIONAL_HEAD_START, firstAttempt) : firstAttempt,
     );
+    return Promise.all(attempts);
   }
 
   async tidy(): Promise<void> {

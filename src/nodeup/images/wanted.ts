@@ -2,8 +2,8 @@ import type { NodeConfig } from '../../api/formats/node-config.js';
 import { parseImage } from '../../api/values/image-reference.js';
 import type { ContentImage } from '../../pool/content.js';
 
-/** The order of the pulls. A Node is not Ready without the first, so they do not share the network with a huge image. */
-export const PRIORITY = { node: 0, pinned: 1, required: 2, optional: 3 } as const;
+/** The order of the pulls. A Node is not Ready without the first two, so they do not share the network with a huge image. */
+export const PRIORITY = { node: 0, daemon: 1, pinned: 2, required: 3, optional: 4 } as const;
 
 export interface WantedImage extends ContentImage {
   priority: (typeof PRIORITY)[keyof typeof PRIORITY];
@@ -45,7 +45,8 @@ export function listHookImages({ hooks = [] }: NodeImageConfig): string[] {
   return hooks.flatMap(({ execContainer }) => execContainer?.image ?? []);
 }
 
-function getPriority({ name, isOptional, ownsTag }: ContentImage): WantedImage['priority'] {
+function getPriority({ name, isOptional, ownsTag, isDaemon }: ContentImage): WantedImage['priority'] {
+  if (isDaemon) return PRIORITY.daemon;
   if (isOptional) return PRIORITY.optional;
   if (DAEMON_REPOSITORY.test(parseImage(name).path)) return PRIORITY.node;
   return ownsTag ? PRIORITY.pinned : PRIORITY.required;

@@ -1,5 +1,5 @@
 import type { LocatedArtifact } from '../../api/checks/artifacts.js';
-import { errorMessage, isBug } from '../../api/errors.js';
+import { errorMessage, rethrowIfFatal } from '../../api/errors.js';
 import { fieldError, type Finding, fieldNotice } from '../../api/finding.js';
 
 /** Turns a lookup's notices, or its failure, into findings at the artifact's `source`. `advice` ends that of a failure. */
@@ -14,8 +14,7 @@ export async function reportLookup<T extends { notices: string[] }>(
     const found = await lookup;
     return { found, findings: found.notices.map((notice) => toFinding(fieldNotice, notice)) };
   } catch (error) {
-    signal?.throwIfAborted();
-    if (isBug(error)) throw error;
+    rethrowIfFatal({ signal }, error);
     return { findings: [toFinding(fieldError, errorMessage(error) + advice)] };
   }
 }

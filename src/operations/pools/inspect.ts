@@ -1,4 +1,4 @@
-import { errorMessage, isBug, KwarmError } from '../../api/errors.js';
+import { errorMessage, KwarmError, rethrowIfFatal } from '../../api/errors.js';
 import type { Applied } from '../../api/formats/cluster-record.js';
 import { readFailedLaunches } from '../../aws/autoscaling/failed-launches.js';
 import { type AutoScalingInstance, inspectInstances } from '../../aws/autoscaling/instances.js';
@@ -98,16 +98,11 @@ async function readPool(
 ): Promise<Pick<InspectedGroup, 'survey' | 'contentError'>> {
   const ids = instances.map(({ id }) => id);
   try {
-    return { survey: await surveyPool(cloud.configBase, name, ids, reports) };
+    return { survey: await surveyPool(cloud.configBase, name, ids, { reports }) };
   } catch (error) {
     rethrowIfFatal(cloud, error);
     return { contentError: errorMessage(error) };
   }
-}
-
-export function rethrowIfFatal({ signal }: Cloud, error: unknown): void {
-  signal?.throwIfAborted();
-  if (isBug(error)) throw error;
 }
 
 /** An instance on its way in or out is never outdated: it is expected to lack content. */

@@ -6,6 +6,8 @@ import { desiredPoolSize } from '../../pool/size.js';
 import type { InspectedGroup, InspectedInstance } from './inspect.js';
 
 const MAX_ERRORS = 5;
+const NO_WORKLOAD_IMAGES =
+  "The workloads' images have never been read; run `kwarm rolling-update warmpool --yes` with access to the API";
 
 /** What is wrong with a pool now, the gravest first. `parked` are its parked instances that still exist. */
 export function describePoolErrors(
@@ -34,6 +36,7 @@ export function describePoolErrors(
     refreshError,
     ...distinct.map(({ subject, reason }) => `${subject}: ${reason}`),
     spareError && `Spare nodes: ${spareError}`,
+    survey?.content?.published.daemonSetsFor && !survey.content.fromWorkloads ? NO_WORKLOAD_IMAGES : undefined,
     ...(survey?.dropped ?? []).map(describeDroppedImage),
     ...(survey?.content?.fromWorkloads?.errors ?? []),
   ].filter((error) => error !== undefined);

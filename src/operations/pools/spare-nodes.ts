@@ -1,8 +1,8 @@
-import { errorMessage } from '../../api/errors.js';
+import { errorMessage, rethrowIfFatal } from '../../api/errors.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { readSpareReport } from '../../content/spare-report.js';
 import { isInService } from '../../pool/instance.js';
-import { type InspectedGroup, rethrowIfFatal } from './inspect.js';
+import type { InspectedGroup } from './inspect.js';
 
 export interface SpareNodeCheck {
   counts: { wanted: number; ready: number };

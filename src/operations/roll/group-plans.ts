@@ -13,6 +13,7 @@ import { hasPool, listSuspended, REFRESH_PROCESSES, whyOutdated } from '../../po
 import { observePool, type PoolNames } from '../../refresh/observe.js';
 import { getTaggedGroupName, getTaggedGroupRole } from '../group-tags.js';
 import { getInstanceIds, type GroupRollPlan } from './context.js';
+import type { PendingWorkloads } from './workloads.js';
 
 /** Which instances to replace. By default: the stale ones of every group, and the outdated ones of its pool. */
 export interface RollSelection {
@@ -24,6 +25,8 @@ export interface RollSelection {
   instance?: string;
   /** Only warm instances. */
   isPoolOnly?: boolean;
+  /** Pools are judged as if these had been published. */
+  workloads?: PendingWorkloads;
 }
 
 export interface PlannedInstance {
@@ -92,7 +95,9 @@ export async function planGroupRolls(
       .map(({ id, state }) => `${id} of ${name} is ${state.name}, so it is left alone.`);
     const others = present.filter((instance) => !whyReplace(instance));
     const outdated =
-      hasPool(group) && !selection.instance ? await listOutdated(cloud, { name, autoScalingGroup }, others) : undefined;
+      hasPool(group) && !selection.instance
+        ? await listOutdated(cloud, { name, autoScalingGroup }, others, selection)
+        : undefined;
     const obstacle = suspendedProcessError(group, [...instances, ...(outdated ?? [])]);
     return [
       { name, autoScalingGroup, role, instances, outdated, forced: forced || undefined, begun, obstacle, skipped },
@@ -133,9 +138,10 @@ async function listOutdated(
   cloud: Cloud,
   names: PoolNames,
   instances: AutoScalingInstance[],
+  { workloads }: RollSelection,
 ): Promise<GroupRollPlan['instances']> {
   if (!instances.some(isWarm)) return [];
-  const pool = await observePool(cloud, names, cloud.signal);
+  const pool = await observePool(cloud, names, cloud.signal, workloads?.get(names.name));
   return instances.flatMap((instance) => {
     const { id, state, zone } = instance;
     const reason = pool.terminated.has(id) ? undefined : whyOutdated(pool, instance);

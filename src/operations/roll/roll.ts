@@ -25,6 +25,7 @@ import { listPlannedInstances, planGroupRolls, type PlannedInstance, type RollSe
 import { findUpgrade, type UpgradeContext } from './upgrade.js';
 import { waitUntilReady } from './waiting.js';
 import { rollWorkers } from './workers.js';
+import { planWorkloadImages, publishWorkloadImages } from './workloads.js';
 
 export type { RollSettings, RollSelection };
 
@@ -76,8 +77,12 @@ export async function planRollWithContext(
     (await planGroupRolls(cloud, record, [], {})).some(({ role, begun }) => role === 'ControlPlane' && begun),
   );
   const upgrade = await findUpgrade({ cloud, state, record, manifests }, isWholeCluster, options);
+  const workloads =
+    access.via === 'api' && !options.instance
+      ? await planWorkloadImages(cloud, () => Promise.resolve(access), options)
+      : undefined;
   const select = async (followers?: Map<string, string>): Promise<GroupRollPlan[]> => {
-    const found = await planGroupRolls(cloud, record, nodes, options, followers);
+    const found = await planGroupRolls(cloud, record, nodes, { ...options, workloads }, followers);
     // An instance that is named is replaced even if its group has opted out of rolls.
     return options.instance ? found : found.map((target) => applyOptOut(manifests, target));
   };
@@ -111,6 +116,7 @@ export async function planRollWithContext(
   const apply = async (lock: ClusterLock): Promise<void> => {
     if (obstacles.length > 0) throw new KwarmError(obstacles.join('\n'));
     if (!targets.flatMap((target) => target.instances).every(isWarm)) await rejectUndrainableRoll(roll);
+    if (workloads) await publishWorkloadImages(cloud, workloads, roll.reportProgress);
     try {
       await replaceAll(lock);
     } catch (error) {

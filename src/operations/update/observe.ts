@@ -100,6 +100,7 @@ export async function observe(
     surges: getSurgeCapacities(record, desiredCapacities),
     desiredCapacities,
     publishedContent,
+    workloads: new Map(),
   };
   const observed = {
     modelContext: { cluster, groups, facts, assets },

@@ -5,6 +5,7 @@ import { GIB } from '../../../src/api/values/units.js';
 import { systemClock as clock } from '../../../src/clients/clock.js';
 import { assembleContent } from '../../../src/nodeup/content/assemble.js';
 import { Host } from '../../../src/nodeup/host.js';
+import { NODE } from '../../kube/eks-workloads.js';
 import { CONFIG, fakeTime, recordingLog, untilTestEnds } from '../fakes.js';
 
 export const PAUSE = CONFIG.containerd.sandboxImage;
@@ -121,6 +122,12 @@ export function fakeInstance(config = {}, clients = {}) {
     objects.set(poolKey('workloads', 'nodes'), JSON.stringify({ formatVersion: 1, images: listed }));
   }
 
+  function publishDaemonSets(names, images = []) {
+    publish(images, { daemonSetsFor: NODE });
+    const daemonSetImages = names.map((name) => ({ name, workloads: ['DaemonSet kube-system/aws-node'] }));
+    objects.set(poolKey('workloads', 'nodes'), JSON.stringify({ formatVersion: 1, daemonSetImages, images: [] }));
+  }
+
   async function boot() {
     power.abort();
     power = new AbortController();
@@ -162,7 +169,22 @@ export function fakeInstance(config = {}, clients = {}) {
   if (!('warmPoolImages' in config) || config.warmPoolImages)
     publish(config.warmPoolImages ?? [], { imageAliases: config.imageAliases, pinDigests: config.pinDigests });
   const pulled = () => pull.mock.calls.map(([name]) => name).filter((name) => name !== PAUSE);
-  return { boot, publish, publishWorkloads, runtime, objects, commands, pull, pulled, status, read, run, log, pass };
+  return {
+    boot,
+    publish,
+    publishWorkloads,
+    publishDaemonSets,
+    runtime,
+    objects,
+    commands,
+    pull,
+    pulled,
+    status,
+    read,
+    run,
+    log,
+    pass,
+  };
 }
 
 /** Gives undefined until the work has ended. */

@@ -108,6 +108,51 @@ describe('warming', () => {
   });
 });
 
+describe("a DaemonSet's image", () => {
+  const CNI = 'stalled.io/amazon-k8s-cni:1';
+
+  async function warming() {
+    const instance = fakeInstance();
+    instance.publishDaemonSets([CNI], [HUGE]);
+    return { ...instance, ...(await instance.boot()) };
+  }
+
+  test("is pulled before the manifests' images", async () => {
+    const { warm, pulled, held, pass } = await warming();
+    const outcome = warm();
+    await pass(15);
+    expect(pulled()).toEqual([CNI]);
+    await pass(30);
+    expect({ outcome: outcome(), held: held() }).toEqual({ outcome: 'done', held: [HUGE, CNI] });
+  });
+
+  test.for([MISSING, REFUSED, DENIED])('that fails with %j is reported, and the instance parks', async (failure) => {
+    const { warm, runtime, held, report, pass } = await warming();
+    runtime.registry.set(CNI, failure);
+    const outcome = warm();
+    await pass(60);
+    expect({ outcome: outcome(), held: held() }).toEqual({ outcome: 'done', held: [HUGE] });
+    expect(report()).toMatchObject({ imageFailures: [{ image: CNI }], reason: undefined });
+  });
+
+  test('that does not fit is left out, and the instance parks', async () => {
+    const { warm, runtime, held, report, pass } = await warming();
+    runtime.registry.set(CNI, { gib: 95 });
+    const outcome = warm();
+    await pass(120);
+    expect({ outcome: outcome(), held: held() }).toEqual({ outcome: 'done', held: [HUGE] });
+    expect(report().imageFailures).toMatchObject([{ image: CNI, doesNotFit: true }]);
+  });
+
+  test('whose registry stalls holds up the others for a minute at most', async () => {
+    const { warm, runtime, pull, held, pass } = await warming();
+    pull.mockImplementation((name, signal) => (name === CNI ? new Promise(() => {}) : runtime.pull(name, signal)));
+    warm();
+    await pass(75);
+    expect(held()).toEqual([HUGE]);
+  });
+});
+
 describe('following', () => {
   test.each(['pool', 'service'])('over ten tags, an instance in the %s has one pinned', async (placement) => {
     const { publish, runtime, pass } = await following(placement, [app(0)]);

@@ -5,6 +5,7 @@ import * as apiAccess from '../../../src/operations/access/api-access.js';
 import { kubeadmControlPlane } from '../../../src/operations/access/kubeadm/control-plane.js';
 import * as kubernetesApi from '../../../src/operations/access/kubernetes-api.js';
 import { validateCluster, waitForSettledNodes } from '../../../src/operations/access/validate-cluster.js';
+import { AWS_NODE, NODE } from '../../kube/eks-workloads.js';
 import { virtualClock } from '../../virtual-clock.js';
 import { holding, mockPools, published } from '../pools/mock-pools.js';
 
@@ -27,7 +28,12 @@ test.each([
 function mockCluster(instance, pool = {}, list = async () => []) {
   onTestFinished(() => vi.restoreAllMocks());
   const mocks = mockPools({ gpu: { size: 1, instances: [instance], ...pool } });
-  vi.spyOn(apiAccess, 'findApi').mockResolvedValue({ name: 'c.io', cloud: mocks.cloud, controlPlane: kubeadmControlPlane, record: { manifests: [] } });
+  vi.spyOn(apiAccess, 'findApi').mockResolvedValue({
+    name: 'c.io',
+    cloud: mocks.cloud,
+    controlPlane: kubeadmControlPlane,
+    record: { manifests: [] },
+  });
   vi.spyOn(kubernetesApi, 'createAdminClient').mockReturnValue({ list, get: async () => undefined });
   vi.spyOn(addonStatus, 'listAddonProblems').mockReturnValue([]);
   const events = [];
@@ -103,4 +109,20 @@ test.for([
     pools: [{ wanted: 1, ready: 1 }],
     failures: messages.map((message) => ({ kind: 'WarmPool', name: 'gpu', message })),
   });
+});
+
+test.for([
+  ['passes', ['cni-init:1', 'cni:1'], []],
+  [
+    'names the command that publishes what is missing',
+    ['cni-init:1', 'cni:0'],
+    [
+      "lacks some of its workloads' images (DaemonSet kube-system/aws-node: cni:1); run `kwarm rolling-update warmpool --yes`.",
+    ],
+  ],
+])('with pools and no controller, it %s', async ([, names, messages]) => {
+  const workloads = { images: [], daemonSetImages: names.map((name) => ({ name, workloads: [] })) };
+  const list = async (path) => (path === '/apis/apps/v1/daemonsets' ? [AWS_NODE] : []);
+  mockCluster(holding(...names), { content: published([], { daemonSetsFor: NODE }), workloads }, list);
+  expect((await validateCluster({ pools: true })).failures.map(({ message }) => message)).toEqual(messages);
 });

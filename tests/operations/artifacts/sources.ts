@@ -12,7 +12,11 @@ export const commitOf = (letter) => letter.repeat(40);
 export async function fakeSources() {
   const [s3, hub] = await Promise.all([fakeBucket(), fakeHub()]);
   const client = new S3Client({ region: 'us-east-1' });
-  return { s3, hub, access: { region: 'us-east-1', s3: client, clock: patientClock(), hubEndpoint: hub.url } };
+  return {
+    s3,
+    hub,
+    access: { region: 'us-east-1', s3: client, clock: patientClock(10_000, 30_000), hubEndpoint: hub.url },
+  };
 }
 
 async function fakeBucket() {

@@ -9,6 +9,7 @@ import { UNKNOWN } from '../../../engine/values.js';
 import { modelEksCluster } from '../../../model/eks/cluster.js';
 import type { EksFacts, EksModelContext } from '../../../model/eks/context.js';
 import { listManagedPolicies, nodePermissions } from '../../../model/eks/permissions.js';
+import { buildWorkloadFacts } from '../../../model/eks/workloads.js';
 import type { Planner } from '../planner.js';
 import { lookUpAccess, previewAccess } from './access.js';
 import { checkImageVersions, checkSecurityGroupTags } from './checks.js';
@@ -39,10 +40,12 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
 
   async observe(observed, { cloud }) {
     const { modelContext, inventory, machines } = observed;
-    const [running, access, tagFindings] = await Promise.all([
+    const [running, access, tagFindings, { workloads, notices: unread }] = await Promise.all([
       describeEksCluster(cloud.eks, modelContext.cluster.eksName),
       lookUpAccess(modelContext, inventory, cloud),
       checkSecurityGroupTags(modelContext, cloud),
+      // A preview loads this planner, and must not load the SDK that signs the token.
+      import('./workloads.js').then(({ observeWorkloads }) => observeWorkloads(observed, cloud)),
     ]);
     const notices = throwOnErrors([
       ...access.findings,
@@ -50,12 +53,24 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
       ...checkImageVersions(modelContext, machines),
       ...checkKubeletGates(running.version, sourceManifests(modelContext)),
     ]);
-    const facts: EksFacts = { ...modelContext.facts, ...access.facts, admittedRanges: findAdmittedRanges(running) };
-    return { ...observed, modelContext: { ...modelContext, facts }, notices: [...observed.notices, ...notices] };
+    const facts: EksFacts = {
+      ...modelContext.facts,
+      ...access.facts,
+      workloads,
+      admittedRanges: findAdmittedRanges(running),
+    };
+    return {
+      ...observed,
+      modelContext: { ...modelContext, facts },
+      notices: [...observed.notices, ...notices, ...unread],
+    };
   },
 
   preview: (wanted) => ({
-    modelContext: { ...wanted, facts: { ...wanted.facts, ...previewAccess(wanted) } },
+    modelContext: {
+      ...wanted,
+      facts: { ...wanted.facts, ...previewAccess(wanted), workloads: buildWorkloadFacts(wanted, () => UNKNOWN) },
+    },
     notices: [],
   }),
 

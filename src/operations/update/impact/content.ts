@@ -2,7 +2,7 @@ import type { SplitNodeConfig } from '../../../api/formats/node-identity.js';
 import { LAUNCH_HOOK } from '../../../api/names.js';
 import { formatImage, type ImageReference, parseImage } from '../../../api/values/image-reference.js';
 import { tryParseYaml } from '../../../api/values/yaml-text.js';
-import { tryParsePublishedContent } from '../../../content/published.js';
+import { tryParsePublishedContent, tryParseWorkloadContent } from '../../../content/published.js';
 import type { Fields } from '../../../engine/resource.js';
 import { sameValue, UNKNOWN } from '../../../engine/values.js';
 import { listContentImages, repositoryName } from '../../../pool/content.js';
@@ -32,20 +32,25 @@ const SHORT_DIGEST_LENGTH = 'sha256:'.length + 12;
 
 /** For a group that has a pool both before and after the plan. */
 export function assessContent(group: GroupPlan, config: NodeConfigDiff | undefined): ContentImpact {
-  const { content } = group;
-  if (!config && !content.change) return { reasons: [] };
+  const { content, workloads } = group;
+  if (!config && !content.change && !workloads.change) return { reasons: [] };
   // The images come from the node config, which is written last: an update that failed may have published them already.
   const [before, after] = [listImages(config?.before), listImages(config?.after)];
   const [old, published] = [parseFields(content.before), parseFields(content.after)];
   const wanted = listContentImages({ images: after, pinDigests: published.pinDigests === true });
   const images = [...before, ...listKeptImages(group)].map((name) => ({ name }));
   const artifacts = assessArtifacts(config, published);
-  const gains = listMissingImages(wanted, { images }).length > 0 || artifacts.gains || addsSelector(old, published);
+  const ofWorkloads = assessWorkloads(group);
+  const gains =
+    listMissingImages(wanted, { images }).length > 0 ||
+    artifacts.gains ||
+    (ofWorkloads ? ofWorkloads.gains : addsSelector(old, published));
 
   const settings = content.before ? listChangedFields(old, published).filter((field) => SETTINGS.includes(field)) : [];
   const aliases = { ...asMapping(old.imageAliases), ...asMapping(published.imageAliases) };
   const reasons = [
     ...describeImageChanges(before, after, aliases),
+    ...(ofWorkloads?.reasons ?? []),
     ...artifacts.reasons,
     ...settings.map((field) => describeField(field, old[field], published[field])),
   ];
@@ -71,7 +76,24 @@ function listKeptImages({ name, content }: GroupPlan): string[] {
   return published ? listContentImages(published).flatMap((image) => (image.isOptional ? image.name : [])) : [];
 }
 
-/** Only the controller knows which images a selector finds, so a new one is taken to find some. */
+/** Undefined where the plan does not know the workloads' images: offline, and where a controller publishes them. */
+function assessWorkloads({ name, content, workloads }: GroupPlan): { gains: boolean; reasons: string[] } | undefined {
+  const [before, after] = (['before', 'after'] as const).map((side) => {
+    const fromWorkloads = tryParseWorkloadContent(String(workloads[side]?.Contents), name);
+    if (!fromWorkloads) return undefined;
+    const published = tryParsePublishedContent(String(content[side]?.Contents), name) ?? { images: [] };
+    const current = [...(fromWorkloads.daemonSetImages ?? []), ...fromWorkloads.images].map((image) => image.name);
+    return { current: [...new Set(current)], all: listContentImages(published, fromWorkloads) };
+  });
+  if (!after) return undefined;
+  const optional = after.all.filter(({ isOptional }) => isOptional);
+  return {
+    gains: listMissingImages(optional, { images: before?.all }).length > 0,
+    reasons: describeImageChanges(before?.current ?? [], after.current, {}),
+  };
+}
+
+/** Where the images that a selector finds are not known, a new one is taken to find some. */
 function addsSelector(before: Fields, after: Fields): boolean {
   return asList(after.imagesFrom).some((each) => !asList(before.imagesFrom).some((old) => sameValue(old, each)));
 }

@@ -4,7 +4,7 @@ import { warmPool } from '../../../aws/autoscaling/warm-pool.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import { launchTemplate } from '../../../aws/compute/launch-template.js';
 import { formatNodeConfigName, managedFile } from '../../../aws/s3/managed-file.js';
-import { warmPoolContent } from '../../../aws/s3/pool-content.js';
+import { warmPoolContent, warmPoolWorkloads } from '../../../aws/s3/pool-content.js';
 import type { GroupRole } from '../../../api/settings/group.js';
 import { isMapping } from '../../../api/values/mapping.js';
 import type { Change, Plan, PlannedTask, Removal } from '../../../engine/plan.js';
@@ -33,6 +33,8 @@ export interface GroupPlan {
   nodeConfig: Transition;
   pool: Transition;
   content: Transition;
+  /** Empty where a controller publishes the workloads' images. */
+  workloads: Transition;
   hooks: Transition[];
 }
 
@@ -64,6 +66,7 @@ export function splitPlanByGroup({ tasks, removals }: Plan<Cloud>): GroupPlan[] 
       nodeConfig: find(managedFile, formatNodeConfigName(name)),
       pool: find(warmPool, autoScalingGroup),
       content: find(warmPoolContent, name),
+      workloads: find(warmPoolWorkloads, name),
       hooks: hooks.get(autoScalingGroup) ?? [],
     };
   });

@@ -63,14 +63,17 @@ function assessStaying(group: GroupPlan, causes: string[]): GroupImpact {
   };
 }
 
-function assessInstances(group: GroupPlan, causes: string[]): Pick<GroupImpact, 'makesStale' | 'catchUp' | 'pool' | 'reasons'> {
-  const { scaling, template, nodeConfig, pool, content } = group;
+function assessInstances(
+  group: GroupPlan,
+  causes: string[],
+): Pick<GroupImpact, 'makesStale' | 'catchUp' | 'pool' | 'reasons'> {
+  const { scaling, template, nodeConfig, pool, content, workloads } = group;
   const config = diffNodeConfig(nodeConfig);
   const identity = listIdentityChanges(group, config);
   const held: ContentImpact = pool.before && pool.after ? assessContent(group, config) : { reasons: [] };
   const reasons = [...causes, ...listScalingChanges(group), ...identity, ...held.reasons];
   // What is left is the repair of something that was changed by hand, or a name.
-  const rewritten = [scaling, template, nodeConfig, content].flatMap(({ change }) => change ?? []).slice(-1);
+  const rewritten = [scaling, template, nodeConfig, workloads, content].flatMap(({ change }) => change ?? []).slice(-1);
   return {
     makesStale: identity.length > 0,
     catchUp: held.catchUp,

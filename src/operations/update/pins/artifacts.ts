@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { raceAbort } from '../../../api/abort.js';
 import { locateArtifacts } from '../../../api/checks/artifacts.js';
-import { errorMessage, isBug, KwarmError } from '../../../api/errors.js';
+import { errorMessage, KwarmError, rethrowIfFatal } from '../../../api/errors.js';
 import type { ArtifactListing } from '../../../api/formats/artifact-listing.js';
 import type { ContentArtifact, PublishedContent } from '../../../api/formats/warm-content.js';
 import { listingKey } from '../../../api/names.js';
@@ -81,8 +81,7 @@ async function resolveSelection(selection: Selection, scope: ArtifactScope): Pro
   try {
     return await (published ? withTimeout(scope, REFRESH_TIMEOUT_MS, new Error(TOO_LATE), list) : list());
   } catch (error) {
-    scope.signal?.throwIfAborted();
-    if (isBug(error)) throw error;
+    rethrowIfFatal(scope, error);
     const reason = errorMessage(error);
     const kept = published && (await readPublishedListing(published, scope.configBase));
     if (kept)
