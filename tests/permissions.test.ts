@@ -7,13 +7,20 @@ import { getOwnBucketName } from '../src/operations/config-base.js';
 import { allows } from './lab/iam/policy.js';
 
 const ID = '0f8fad5b-d9cb-469f-a165-70867728950e';
-const policies = [...readFileSync('docs/permissions.md', 'utf8').matchAll(/```json\n(.*?)```/gs)].map(([, text]) =>
+const documented = [...readFileSync('docs/permissions.md', 'utf8').matchAll(/```json\n(.*?)```/gs)].map(([, text]) =>
   JSON.parse(text),
 );
+const [forKubeadm, forEks, optional] = documented;
+
+/** The code that a cluster of each kind never runs. Any other file counts, so that a new call cannot be overlooked. */
+const UNUSED = {
+  kubeadm: /\/eks\//,
+  eks: /\/kubeadm\/|^aws\/(balancing|leftovers|network)\/|ebs-volume|volume-key|oidc-provider|^operations\/etcd\//,
+};
 
 /** What AWS checks on the way, though the CLI makes no call of that name through a client. */
 const IMPLIED = [
-  ...['ec2:GetSecurityGroupsForVpc', 'ec2:RunInstances', 'iam:CreateServiceLinkedRole', 'iam:PassRole'],
+  ...['ec2:RunInstances', 'iam:CreateServiceLinkedRole', 'iam:PassRole'],
   's3:PutObjectAcl',
   ...['BatchCheckLayerAvailability', 'BatchGetImage', 'GetDownloadUrlForLayer'].map((name) => `ecr:${name}`),
   ...['InitiateLayerUpload', 'UploadLayerPart', 'CompleteLayerUpload', 'PutImage'].map((name) => `ecr:${name}`),
@@ -32,9 +39,9 @@ const SERVICES = {
 };
 
 /** The permission for each command and paginator that the CLI's folders import, or call as a client's method. */
-function calledPermissions() {
+function calledPermissions(unused) {
   const source = readdirSync('src', { recursive: true })
-    .filter((path) => path.endsWith('.ts') && !/^(nodeup|controller)/.test(path))
+    .filter((path) => path.endsWith('.ts') && !/^(nodeup|controller)/.test(path) && !unused.test(path))
     .map((path) => readFileSync(join('src', path), 'utf8'))
     .join('\n');
   const calls = [...source.matchAll(/import \{([^}]*)\} from '@aws-sdk\/client-([\w-]+)'/g)].flatMap(
@@ -56,6 +63,8 @@ function getResourceArn(action) {
   const path = getIamPath({ owner: { value: ID } });
   const examples = [
     [/^ssm:/, 'arn:aws:ssm:us-east-1::parameter/aws/service/canonical/ubuntu'],
+    [/^eks:(DescribeCluster|List|Create)/, 'arn:aws:eks:us-east-1:111122223333:cluster/EKS_CLUSTER'],
+    [/^eks:/, `arn:aws:eks:us-east-1:111122223333:access-entry/EKS_CLUSTER/role/111122223333/nodes/${ID}`],
     [/^iam:(Get|List)/, '*'],
     [/^iam:.*OpenID/, `${iam}:oidc-provider/DISCOVERY_BUCKET.s3.us-east-1.amazonaws.com`],
     [/^iam:.*InstanceProfile$/, `${iam}:instance-profile${path}nodes`],
@@ -68,12 +77,24 @@ function getResourceArn(action) {
   return examples.find(([pattern]) => pattern.test(action))?.[1] ?? '*';
 }
 
-const needed = [...calledPermissions(), ...IMPLIED];
+const KINDS = [
+  {
+    kind: 'kubeadm',
+    policy: forKubeadm,
+    needed: [...calledPermissions(UNUSED.kubeadm), ...IMPLIED, 'ec2:GetSecurityGroupsForVpc'],
+    examples: ['ec2:CreateVpc', 'elasticloadbalancing:DescribeTags', 's3:ListBucket'],
+  },
+  {
+    kind: 'eks',
+    policy: forEks,
+    needed: [...calledPermissions(UNUSED.eks), ...IMPLIED],
+    examples: ['eks:CreateAccessEntry', 'eks:ListAccessEntries', 'autoscaling:PutWarmPool'],
+  },
+];
 
-test("the operator's policies in the docs allow every call that the CLI makes", () => {
-  expect(needed).toEqual(
-    expect.arrayContaining(['ec2:CreateVpc', 'elasticloadbalancing:DescribeTags', 's3:ListBucket']),
-  );
+test.for(KINDS)("the operator's policies for $kind allow every call that the CLI makes", ({ policy, needed, examples }) => {
+  const policies = [policy, optional];
+  expect(needed).toEqual(expect.arrayContaining(examples));
   expect(
     needed.filter((action) => !allows(policies, { action, resource: getResourceArn(action), context: {} })),
   ).toEqual([]);
@@ -86,7 +107,7 @@ function documentedCalls() {
   return (
     [...text.matchAll(/(?:^ *|[`(]|\| )aws ([a-z0-9]+) ([a-z][a-z-]*)([^\n`]*)/gm)]
       // These need no permission.
-      .filter(([, service, command]) => !['configure', 'sso'].includes(service) && command !== 'get-caller-identity')
+      .filter(([, service, command]) => !['configure', 'sso'].includes(service) && !['get-caller-identity', 'get-token'].includes(command))
       .map(([, service, command, flags]) => ({
         action: `${service}:${command.replace(/(?:^|-)(.)/g, (_, letter) => letter.toUpperCase())}`,
         role: /--role-name (\S+)/.exec(flags)?.[1],
@@ -100,20 +121,21 @@ test("they allow the docs' `aws` commands, or the page says what else to allow",
   expect(calls.map(({ action }) => action.split(':')[0])).toEqual(expect.arrayContaining(['autoscaling', 'iam']));
   const denied = calls.filter(({ action, role }) => {
     const resource = role ? `arn:aws:iam::111122223333:role/${role}` : getResourceArn(action);
-    return !allows(policies, { action, resource, context: {} }) && !alsoAllow.includes(`\`${action}\``);
+    return !allows(documented, { action, resource, context: {} }) && !alsoAllow.includes(`\`${action}\``);
   });
   expect(denied).toEqual([]);
 });
 
-test('they name no action that it does not need, and fit the limit of a managed policy', () => {
-  const named = policies.flatMap(({ Statement }) => Statement).flatMap(({ Action }) => Action);
+test.for([...KINDS, { ...KINDS[0], kind: 'optional features', policy: optional }])('the one for $kind names no action that it does not need, and fits the limit of a managed policy', ({ policy, needed }) => {
+  const named = policy.Statement.flatMap(({ Action }) => Action);
   expect(named.filter((action) => !action.endsWith(':Describe*') && !needed.includes(action))).toEqual([]);
-  for (const policy of policies) expect(JSON.stringify(policy).length).toBeLessThanOrEqual(6144);
+  expect(JSON.stringify(policy).length).toBeLessThanOrEqual(6144);
 });
 
-test("they reach no role but kwarm's, and no other bucket", () => {
-  const isAllowed = (action, resource) => allows(policies, { action, resource, context: {} });
+test("they reach no role but kwarm's, and no other bucket or EKS cluster", () => {
+  const isAllowed = (action, resource) => allows(documented, { action, resource, context: {} });
   expect(isAllowed('iam:PassRole', 'arn:aws:iam::111122223333:role/admin')).toBe(false);
+  expect(isAllowed('eks:CreateAccessEntry', 'arn:aws:eks:us-east-1:111122223333:cluster/other')).toBe(false);
   expect(isAllowed('s3:GetObject', 'arn:aws:s3:::kwarm-other/object')).toBe(false);
   expect(isAllowed('s3:GetObject', 'arn:aws:s3:::STATE_BUCKET/c.io/kwarm.json')).toBe(true);
 });

@@ -1,5 +1,6 @@
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { EKS } from '@aws-sdk/client-eks';
 import { IAM } from '@aws-sdk/client-iam';
 import { S3 } from '@aws-sdk/client-s3';
 import { SSM } from '@aws-sdk/client-ssm';
@@ -17,6 +18,7 @@ export function mockCloud() {
   const clients = {
     autoScaling: new AutoScaling(config),
     ec2: new EC2(config),
+    eks: new EKS(config),
     iam: new IAM(config),
     s3: new S3(config),
     ssm: new SSM(config),
@@ -27,6 +29,7 @@ export function mockCloud() {
     ...clients,
     readCache: new Map(),
     clusterName: 'c.io',
+    eksName: 'prod',
     owner: { key: 'kwarm/cluster-id', value: 'id' },
     hookNames: ['kops-warmpool'],
     poolObjects: {
