@@ -92,13 +92,16 @@ const KINDS = [
   },
 ];
 
-test.for(KINDS)("the operator's policies for $kind allow every call that the CLI makes", ({ policy, needed, examples }) => {
-  const policies = [policy, optional];
-  expect(needed).toEqual(expect.arrayContaining(examples));
-  expect(
-    needed.filter((action) => !allows(policies, { action, resource: getResourceArn(action), context: {} })),
-  ).toEqual([]);
-});
+test.for(KINDS)(
+  "the operator's policies for $kind allow every call that the CLI makes",
+  ({ policy, needed, examples }) => {
+    const policies = [policy, optional];
+    expect(needed).toEqual(expect.arrayContaining(examples));
+    expect(
+      needed.filter((action) => !allows(policies, { action, resource: getResourceArn(action), context: {} })),
+    ).toEqual([]);
+  },
+);
 
 /** What the `aws` commands in the docs' code ask for, each with the role that it names, if any. */
 function documentedCalls() {
@@ -107,7 +110,10 @@ function documentedCalls() {
   return (
     [...text.matchAll(/(?:^ *|[`(]|\| )aws ([a-z0-9]+) ([a-z][a-z-]*)([^\n`]*)/gm)]
       // These need no permission.
-      .filter(([, service, command]) => !['configure', 'sso'].includes(service) && !['get-caller-identity', 'get-token'].includes(command))
+      .filter(
+        ([, service, command]) =>
+          !['configure', 'sso'].includes(service) && !['get-caller-identity', 'get-token'].includes(command),
+      )
       .map(([, service, command, flags]) => ({
         action: `${service}:${command.replace(/(?:^|-)(.)/g, (_, letter) => letter.toUpperCase())}`,
         role: /--role-name (\S+)/.exec(flags)?.[1],
@@ -126,11 +132,14 @@ test("they allow the docs' `aws` commands, or the page says what else to allow",
   expect(denied).toEqual([]);
 });
 
-test.for([...KINDS, { ...KINDS[0], kind: 'optional features', policy: optional }])('the one for $kind names no action that it does not need, and fits the limit of a managed policy', ({ policy, needed }) => {
-  const named = policy.Statement.flatMap(({ Action }) => Action);
-  expect(named.filter((action) => !action.endsWith(':Describe*') && !needed.includes(action))).toEqual([]);
-  expect(JSON.stringify(policy).length).toBeLessThanOrEqual(6144);
-});
+test.for([...KINDS, { ...KINDS[0], kind: 'optional features', policy: optional }])(
+  'the one for $kind names no action that it does not need, and fits the limit of a managed policy',
+  ({ policy, needed }) => {
+    const named = policy.Statement.flatMap(({ Action }) => Action);
+    expect(named.filter((action) => !action.endsWith(':Describe*') && !needed.includes(action))).toEqual([]);
+    expect(JSON.stringify(policy).length).toBeLessThanOrEqual(6144);
+  },
+);
 
 test("they reach no role but kwarm's, and no other bucket or EKS cluster", () => {
   const isAllowed = (action, resource) => allows(documented, { action, resource, context: {} });

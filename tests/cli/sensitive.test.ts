@@ -4,6 +4,7 @@ import { applyEdits } from '../../src/cli/field-edits.js';
 import { maskChange } from '../../src/cli/output/sensitive/changes.js';
 import { CANARY, sensitiveFields } from '../canaries.js';
 import { cluster, controlPlane, listManifestErrors, group, manifests } from '../manifests.js';
+import { eksManifests, planEks } from '../model/eks/plans.js';
 import { planManifests } from '../model/plans.js';
 import { cli } from './kwarm.js';
 
@@ -61,6 +62,15 @@ test('documents without a secret are printed as they are', () => {
   const spec = { sysctlParameters: ['net.core.somaxconn=1'], cloudControllerManager: { enabled: false } };
   const { changes } = planManifests(manifests(spec, { containerd: { root: '/data' } }));
   expect(changes.map(maskChange)).toEqual(changes);
+});
+
+test("nodeadm's settings are shown, but for containerd's", () => {
+  const containerd = { configAdditions: { 'plugins."io.containerd.runtime.v2.task".note': 'CANARY-toml-a' } };
+  const { changes } = planEks(eksManifests({}, { containerd }));
+  const template = changes.find(({ kind }) => kind === 'LaunchTemplate');
+  expect(template.fields.UserData).toMatch(CANARY);
+  expect(maskChange(template).fields.UserData).toContain('apiServerEndpoint: https://');
+  expect(JSON.stringify(changes.map(maskChange))).not.toMatch(CANARY);
 });
 
 test.each([

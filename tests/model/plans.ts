@@ -7,7 +7,7 @@ import { offlineFacts } from '../../src/model/context.js';
 import { kubeadmPlanner } from '../../src/operations/update/kubeadm/planner.js';
 import { loadResolved } from '../manifests.js';
 
-const facts = {
+export const FACTS = {
   clusterId: '00000000-0000-4000-8000-000000000000',
   account: '111122223333',
   configBase: 's3://state/test.example.com',
@@ -25,7 +25,7 @@ const facts = {
 
 export function buildModelContext(documents, more = {}) {
   const resolved = loadResolved(documents);
-  const offline = { ...resolved, facts: offlineFacts(resolved.cluster, facts), assets: new AssetBuilder(resolved) };
+  const offline = { ...resolved, facts: offlineFacts(resolved.cluster, FACTS), assets: new AssetBuilder(resolved) };
   const { modelContext } = kubeadmPlanner.preview(offline);
   const issuer = resolveIssuer(resolved.cluster.manifest, more.issuer);
   return { ...modelContext, facts: { ...modelContext.facts, ...more, issuer } };
@@ -35,9 +35,12 @@ export function buildTasks(documents, more = {}) {
   return kubeadmPlanner.model(buildModelContext(documents, more));
 }
 
-/** The plan for these manifests, with ways to look into it. */
 export function planManifests(documents, from?, moreFacts = {}) {
-  const plan = planOffline(buildTasks(documents, moreFacts), from ? buildTasks(from) : []);
+  return inspectPlan(planOffline(buildTasks(documents, moreFacts), from ? buildTasks(from) : []));
+}
+
+/** Ways to look into a plan. */
+export function inspectPlan(plan) {
   const changes = listChanges(plan);
   const formatTitle = ({ kind, name }) => `${kind}/${name}`;
   const fields = (title) => changes.find((change) => formatTitle(change) === title)?.fields;

@@ -5,6 +5,9 @@ export const BOUNDARY = 'KWARM-BOUNDARY';
 /** cloud-init runs scripts in the order of their names, and no user's name sorts before this. */
 export const KWARM_PART_NAME = '-kwarm.sh';
 
+/** The settings for nodeadm, on an image that has it. */
+export const NODEADM_PART_NAME = '-kwarm-nodeadm.yaml';
+
 export const MULTIPART_HEAD = `Content-Type: multipart/mixed; boundary="${BOUNDARY}"\nMIME-Version: 1.0\n\n`;
 
 export interface UserDataPart {

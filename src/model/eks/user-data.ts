@@ -1,5 +1,6 @@
 import { buildGateDropIn, holdsContainerd } from '../../api/formats/gates.js';
 import type { EksNodeConfig } from '../../api/formats/node-config.js';
+import { NODEADM_PART_NAME } from '../../api/formats/user-data-parts.js';
 import type { EksCluster } from '../../api/resolved/eks/cluster.js';
 import { resolveKubeletOverrides } from '../../api/resolved/eks/kubelet.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
@@ -22,7 +23,7 @@ export function buildNodeadmParts(context: ModelContext<EksCluster>, group: Reso
   const config = buildEksNodeConfig(context, group);
   const content = yamlText(buildNodeadmConfig(context.cluster, group, config));
   return {
-    parts: [{ name: '-kwarm-nodeadm.yaml', type: 'application/node.eks.aws', content }],
+    parts: [{ name: NODEADM_PART_NAME, type: 'application/node.eks.aws', content }],
     dropIns: Object.fromEntries([
       buildGateDropIn('kubelet.service', 'kubelet'),
       ...(holdsContainerd(config) ? [buildGateDropIn('containerd.service', 'containerd')] : []),

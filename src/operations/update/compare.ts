@@ -22,6 +22,7 @@ import { rejectEbsDriverRemoval } from './helm-releases.js';
 import { computeImpact, type GroupImpact } from './impact/impact.js';
 import { observe } from './observe.js';
 import type { Observed } from './observed.js';
+import type { Planner } from './planner.js';
 import { getPlanner } from './planners.js';
 import { type PreflightResults, runPreflightOnce } from './preflight/preflight.js';
 import { validateImmutableFields } from './refusals/immutable-fields.js';
@@ -80,7 +81,7 @@ export async function compareWithAws(wanted: DesiredState, options: PlanOptions)
   if (!wanted.isNew) await rejectStaleStore(state, connection.cloud);
   if (!record.applied) await rejectDuplicateClusterName(state, connection.cloud);
   const resolved = await resolveWithAws(manifests, connection.cloud);
-  const planner = getPlanner(resolved.cluster);
+  const planner: Planner = getPlanner(resolved.cluster);
   await waitForEarlierWrites(state, options);
   // The apply reuses this Cloud, whose cache holds the reads that the plan was made from.
   const observed = await readUncached(connection.cloud, options, async (cloud) => ({

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { DeleteWarmPoolCommand, DescribeAutoScalingGroupsCommand } from '@aws-sdk/client-auto-scaling';
 import { DeleteVolumeCommand, DescribeVolumesCommand } from '@aws-sdk/client-ec2';
 import { DescribeRepositoriesCommand } from '@aws-sdk/client-ecr';
+import { DeleteAccessEntryCommand, DescribeClusterCommand, ListAccessEntriesCommand } from '@aws-sdk/client-eks';
 import { DescribeLoadBalancersCommand } from '@aws-sdk/client-elastic-load-balancing';
 import { DescribeTargetGroupsCommand } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { ListRolesCommand } from '@aws-sdk/client-iam';
@@ -35,6 +36,13 @@ const CALLS = [
   ['sts', new GetCallerIdentityCommand({}), query('GetCallerIdentity')],
   ['ssm', new GetParameterCommand({}), [200, '{"Parameter":{}}']],
   ['ecr', new DescribeRepositoriesCommand({}), [200, '{"repositories":[]}']],
+  ['eks', new DescribeClusterCommand({ name: 'a' }), [200, '{"cluster":{}}']],
+  ['eks', new ListAccessEntriesCommand({ clusterName: 'a' }), [200, '{"accessEntries":[]}']],
+  [
+    'eks',
+    new DeleteAccessEntryCommand({ clusterName: 'a', principalArn: 'b' }),
+    [200, '', { 'x-amzn-requestid': '1' }],
+  ],
   ['s3', new S3.ListObjectsV2Command(object), xml('ListBucketResult')],
   ['s3', new S3.GetObjectCommand(object), [200, '', tagged]],
   ['s3', new S3.HeadObjectCommand(object), [200, '', tagged]],

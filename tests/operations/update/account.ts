@@ -49,7 +49,7 @@ export function account() {
       ? { ETag: 'tag', Body: { transformToString: async () => text } }
       : Promise.reject(awsError('NoSuchKey'));
   });
-  return { s3, objects };
+  return { s3, ec2, iam, objects };
 }
 
 /** A cluster whose hashes must be looked up, on a mirror that has one for every file. */

@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'yaml';
 import { formatPath, type Path } from '../../../api/finding.js';
-import { joinParts, KWARM_PART_NAME, splitUserData } from '../../../api/formats/user-data-parts.js';
+import {
+  joinParts,
+  KWARM_PART_NAME,
+  NODEADM_PART_NAME,
+  splitUserData,
+  type UserDataPart,
+} from '../../../api/formats/user-data-parts.js';
 import { NAMED_TOML_KEYS } from '../../../api/settings/containerd.js';
 import { isMapping } from '../../../api/values/mapping.js';
 import { yamlText } from '../../../api/values/yaml-text.js';
@@ -100,9 +106,14 @@ export function maskUserData(text: string, mask: Mask): string {
   if (text === '' || isOwnScript(text)) return text;
   const parts = splitUserData(text);
   if (!parts) return `${mask('the user data', text)}\n`;
-  return joinParts(
-    parts.map((part) => (part.name === KWARM_PART_NAME ? part : { ...part, body: mask(part.name, part.body) })),
-  );
+  return joinParts(parts.map((part) => ({ ...part, body: maskPart(part, mask) })));
+}
+
+function maskPart({ name, body }: UserDataPart, mask: Mask): string {
+  if (name === KWARM_PART_NAME) return body;
+  // Only containerd's settings, which come last, may be sensitive. The node config shows them one by one.
+  const [shown, toml] = name === NODEADM_PART_NAME ? body.split(/(?<=^ {2}containerd:\n)/m) : [];
+  return shown && toml ? `${shown}    config: ${mask('config.toml', toml)}\n` : mask(name, body);
 }
 
 /** Whether this is kwarm's boot script. Any other user data was put in the launch template by hand. */

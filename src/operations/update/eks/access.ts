@@ -28,7 +28,8 @@ export async function lookUpAccess(
     findProfiles(cloud, listCustomProfiles(groups)),
     findRolesInUse(manifests, inventory, cloud),
   ]);
-  const wanted = await readEach([...profiles], async ([profile, { Roles: [role] = [] }]) => {
+  const wanted = await readEach([...profiles], async ([profile, { Roles = [] }]) => {
+    const [role] = Roles;
     if (!role?.Arn) return [];
     const entry = await findAccessEntry(cloud, role.Arn);
     return [{ profile, role, foreign: entry?.tags?.[TAGS.clusterId] === cloud.owner.value ? undefined : entry }];
