@@ -12,7 +12,7 @@ function mergeLists(statements: Statement[], field: 'Action' | 'Resource'): Stat
     const key = JSON.stringify({ ...statement, [field]: undefined });
     const first = merged.get(key);
     const values = [first?.[field] ?? [], statement[field] ?? []].flat();
-    merged.set(key, first ? { ...first, [field]: [...new Set(values)] } : statement);
+    merged.set(key, first ? { ...first, [field]: values.includes('*') ? '*' : [...new Set(values)] } : statement);
   }
   return [...merged.values()];
 }

@@ -7,6 +7,10 @@ test('statements that differ only in their actions, or only in their resources, 
   expect(compactStatements(statements)).toEqual([permit(['a', 'b', 'd'], '*'), permit(['c'], ['x', 'y'])]);
 });
 
+test('a wildcard stands for the resources that it is merged with', () => {
+  expect(compactStatements([permit(['a'], 'x'), permit(['a'], '*')])).toEqual([permit(['a'], '*')]);
+});
+
 test('statements that differ in both, in a condition or in their effect stay apart', () => {
   const statements = [
     permit(['a'], 'x'),

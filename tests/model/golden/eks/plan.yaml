@@ -228,9 +228,7 @@
         Action:
           - autoscaling:CompleteLifecycleAction
           - autoscaling:RecordLifecycleActionHeartbeat
-        Resource:
-          - arn:aws:autoscaling:us-east-1:111122223333:autoScalingGroup:*:autoScalingGroupName/inference.test.example.com
-          - "*"
+        Resource: "*"
         Condition:
           StringEquals:
             aws:ResourceTag/kwarm/cluster-id: 00000000-0000-4000-8000-000000000000
