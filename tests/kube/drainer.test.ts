@@ -77,3 +77,11 @@ test('evictions stop once the autoscaler has tainted a node that was launched fo
   await expect(drained).rejects.toThrow('Node new is gone or cordoned');
   expect(evicted).toEqual(['a']);
 });
+
+test('evictions go on without the cover, while a foreign node can take the pods', async () => {
+  const foreign = { spec: {}, status: { conditions: [READY] } };
+  const tenancy = { ...SOLE_TENANCY, selectForeignNodes: async () => [foreign] };
+  const { evicted, drained } = drainOnto((nodes) => delete nodes.new, {}, tenancy);
+  await drained;
+  expect(evicted).toEqual(['a', 'b']);
+});

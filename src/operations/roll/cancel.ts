@@ -27,9 +27,11 @@ export async function cancelAfterFailure(
     warnOnFailure(uncordon, 'cordoned, or out of their load balancers'),
     warnOnFailure(allowScaleIn(cleanUp, targets), 'protected from scale-in'),
   ]);
+  // With nowhere else for the pods to go, a budget can never be met.
+  const alternative = operation === 'deletion' ? ', or pass --cloudonly to skip the drain' : '';
   const message = roll.signal.aborted
     ? 'Interrupted. Run the command again to carry on.'
-    : `${errorMessage(error)}\nThe ${operation} has stopped, and the remaining nodes serve as before. Fix the cause, and run it again.`;
+    : `${errorMessage(error)}\nThe ${operation} has stopped, and the remaining nodes serve as before. Fix the cause, and run it again${alternative}.`;
   return new KwarmError(message, { cause: error });
 }
 

@@ -56,7 +56,7 @@ export interface RollContext {
 
 /**
  * How a roll reaches Nodes. An update goes through the controller where the API is out of reach. There is no way under
- * `cloudOnly`, and none is needed for bastions or where no control plane runs.
+ * `cloudOnly`, and none is needed for bastions or before the control plane has first run.
  */
 export type NodeAccess = { via: 'api'; kube: Kube } | { via: 'controller'; drainer: Drainer } | { via: 'none' };
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { planOffline } from '../../../src/engine/offline-plan.js';
+import { planDrains } from '../../../src/operations/drain/plan.js';
 import { drainNotices, listInstanceDeletions, offlineDrainNotices } from '../../../src/operations/drain/summary.js';
 import { computeImpact } from '../../../src/operations/update/impact/impact.js';
 import { cluster, controlPlane, group, manifests } from '../../manifests.js';
@@ -72,4 +73,10 @@ test('a preview says which groups would lose nodes, also where the line of maxSi
     `The nodes of ${asg('nodes')} are drained, and then terminated.`,
   ]);
   expect(noticesOf(manifests({}, { maxSize: 9 }), manifests())).toEqual([]);
+});
+
+test('a zone that is not known strands no instance', async () => {
+  const world = draining({ web: { live: ['1a'] } }, { web: {} });
+  const groups = [{ autoScalingGroup: asg('web'), subnets: [{ name: 'subnet-a' }] }];
+  expect(await planDrains({ plan: { removals: [] }, impact: [] }, { groups }, {}, world.cloud)).toEqual([]);
 });

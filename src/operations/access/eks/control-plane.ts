@@ -1,6 +1,4 @@
 import { KwarmError } from '../../../api/errors.js';
-import { required } from '../../../aws/cloud.js';
-import { findEksCluster } from '../../../aws/eks/cluster.js';
 import { listMissingDrainPermissions } from '../../../kube/permissions.js';
 import { indexByInstance } from '../../../kube/provider-id.js';
 import { findHoldExpiry } from '../../../kube/scale-down.js';
@@ -31,12 +29,9 @@ export const eksControlPlane: ControlPlane = {
     return missing.length > 0 ? `a drain needs ${missing.join(', ')}; ${await explainRefusal(cloud, 403)}` : undefined;
   },
 
-  async findOtherDrainer({ cloud }, apiError) {
-    const cluster = await findEksCluster(cloud.eks, required(cloud.eksName, "the EKS cluster's name"));
-    if (!cluster || cluster.status === 'DELETING') return undefined;
-    throw new KwarmError(
-      `The nodes cannot be drained: ${apiError}\nFix that. To terminate them without a drain, pass --cloudonly.`,
-    );
+  findOtherDrainer(_cluster, apiError) {
+    const remedy = 'Fix that. To terminate them without a drain, pass --cloudonly.';
+    return Promise.reject(new KwarmError(`The nodes cannot be drained: ${apiError}\n${remedy}`));
   },
 
   // No controller ends a hold that has expired, and the node would never be scaled in.

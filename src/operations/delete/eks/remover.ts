@@ -18,10 +18,11 @@ export const eksRemover: Remover = {
     const { cloud } = cluster;
     const eksName = required(cloud.eksName, "the EKS cluster's name");
     const [eks, drains] = await Promise.all([findEksCluster(cloud.eks, eksName), planGroupDrains(cloud)]);
-    const isDrained = eks !== undefined && !options.drain?.cloudOnly;
-    const fate = eks
+    const isAlive = eks !== undefined && eks.status !== 'DELETING';
+    const isDrained = isAlive && !options.drain?.cloudOnly;
+    const fate = isAlive
       ? `EKS cluster ${eksName} stays, with its other nodes, its load balancers and its volumes.`
-      : `EKS cluster ${eksName} is gone already, so there is nothing to drain.`;
+      : `EKS cluster ${eksName} is gone or going, so there is nothing to drain.`;
     return {
       changes: listInstanceDeletions(drains),
       notices: [fate, ...describeDrains(drains, isDrained), ...(options.deleteData ? [DATA_NOTICE] : [])],
