@@ -24,10 +24,18 @@ test("a token is a presigned call with only the parameters that EKS accepts, and
   });
 
   const sha256 = (text) => createHash('sha256').update(text).digest('hex');
-  const query = search.slice(1).split('&').filter((pair) => !pair.includes('Signature')).sort().join('&');
+  const query = search
+    .slice(1)
+    .split('&')
+    .filter((pair) => !pair.includes('Signature'))
+    .sort()
+    .join('&');
   const request = ['GET', '/', query, `host:${host}\nx-k8s-aws-id:prod\n`, 'host;x-k8s-aws-id', sha256('')];
   const signed = ['AWS4-HMAC-SHA256', date, scope.join('/'), sha256(request.join('\n'))].join('\n');
-  const expected = [...scope, signed].reduce((key, text) => createHmac('sha256', key).update(text).digest(), 'AWS4secret');
+  const expected = [...scope, signed].reduce(
+    (key, text) => createHmac('sha256', key).update(text).digest(),
+    'AWS4secret',
+  );
   expect(signature).toBe(expected.toString('hex'));
 });
 

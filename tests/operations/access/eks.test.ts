@@ -29,7 +29,10 @@ async function answering(status, message = '') {
   world.cloud = mockEks(world);
   world.eks.endpoint = `https://127.0.0.1:${server.address().port}`;
   world.eks.certificateAuthority.data = btoa(authority.certificate);
-  world.fail = async () => createAdminClient(await findEksApi(world.cloud)).list(NODES, signal).catch((error) => error.message);
+  world.fail = async () =>
+    createAdminClient(await findEksApi(world.cloud))
+      .list(NODES, signal)
+      .catch((error) => error.message);
   return world;
 }
 
@@ -78,19 +81,26 @@ test.each([
   expect(await world.fail()).toMatch(expected);
 });
 
-test.each([401, 403, 500, undefined])('an update does not take the answer %s for a cluster without Nodes', async (status) => {
-  const { cloud } = await answering(status);
-  const state = { read: async () => ({ applied: APPLIED }) };
-  const find = (cloudOnly) => findNodeAccess({ cloud, controlPlane: eksControlPlane, state, settings: { cloudOnly }, signal }, {});
-  await expect(find(false)).rejects.toThrow(/^The nodes cannot be drained.*--cloudonly/s);
-  expect(await find(true)).toEqual({ via: 'none' });
-});
+test.each([401, 403, 500, undefined])(
+  'an update does not take the answer %s for a cluster without Nodes',
+  async (status) => {
+    const { cloud } = await answering(status);
+    const state = { read: async () => ({ applied: APPLIED }) };
+    const find = (cloudOnly) =>
+      findNodeAccess({ cloud, controlPlane: eksControlPlane, state, settings: { cloudOnly }, signal }, {});
+    await expect(find(false)).rejects.toThrow(/^The nodes cannot be drained.*--cloudonly/s);
+    expect(await find(true)).toEqual({ via: 'none' });
+  },
+);
 
 test('a kubeconfig runs the AWS CLI with the present profile, and --admin and --internal only get notices', async () => {
   vi.stubEnv('AWS_PROFILE', 'ops');
   onTestFinished(() => vi.unstubAllEnvs());
   const events = [];
-  const api = await eksControlPlane.findApi({ cloud: mockEks({}) }, { internal: true, onEvent: (event) => events.push(event) });
+  const api = await eksControlPlane.findApi(
+    { cloud: mockEks({}) },
+    { internal: true, onEvent: (event) => events.push(event) },
+  );
   expect(events).toEqual([{ type: 'notice', message: expect.stringContaining('--internal has no effect') }]);
   const exec = {
     apiVersion: 'client.authentication.k8s.io/v1beta1',
@@ -99,7 +109,10 @@ test('a kubeconfig runs the AWS CLI with the present profile, and --admin and --
     env: [{ name: 'AWS_PROFILE', value: 'ops' }],
   };
   expect(await api.exportUser()).toEqual({ user: { exec } });
-  expect(await api.exportUser(new Date())).toEqual({ user: { exec }, notice: expect.stringContaining('--admin has no effect') });
+  expect(await api.exportUser(new Date())).toEqual({
+    user: { exec },
+    notice: expect.stringContaining('--admin has no effect'),
+  });
 });
 
 const BROKEN = { priorityClassName: 'system-node-critical', isReady: false };
@@ -109,7 +122,11 @@ test.each([
   ['a critical pod that is not scheduled', (world) => world.addPod('dns', undefined, BROKEN), []],
   ["a workload's critical pod on kwarm's node", (world) => world.addPod('dns', '1a', BROKEN), []],
   ["a DaemonSet's on a foreign node", (world) => world.addPod('cni', 'foreign', { ...BROKEN, kind: 'DaemonSet' }), []],
-  ["a DaemonSet's on kwarm's node", (world) => world.addPod('cni', '1a', { ...BROKEN, kind: 'DaemonSet' }), ['kube-system/cni']],
+  [
+    "a DaemonSet's on kwarm's node",
+    (world) => world.addPod('cni', '1a', { ...BROKEN, kind: 'DaemonSet' }),
+    ['kube-system/cni'],
+  ],
   ["kwarm's node that is down", (_world, own) => (own.status.conditions = []), [nodeName('1a')]],
   [
     'a hold that nothing would end',

@@ -63,7 +63,13 @@ export function guest(groups) {
   };
   world.addPod = (name, id, { kind = 'Job', owner = name, isReady = true, labels = {}, ...spec } = {}) =>
     world.pods.push({
-      metadata: { name, uid: name, labels, namespace: 'kube-system', ownerReferences: [{ kind, name: owner, controller: true }] },
+      metadata: {
+        name,
+        uid: name,
+        labels,
+        namespace: 'kube-system',
+        ownerReferences: [{ kind, name: owner, controller: true }],
+      },
       spec: { nodeName: id && nodeName(id), ...spec },
       status: { phase: 'Running', conditions: isReady ? [READY] : [] },
     });

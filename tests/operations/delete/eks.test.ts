@@ -72,7 +72,9 @@ test('during the drain neither the autoscaler nor the pool can launch', async ()
 test('a budget that cannot be met leaves the nodes, the sizes and the pool as they were, and a rerun finishes', async () => {
   const world = await applied();
   world.blocked = ['app-2a'];
-  await expect(world.deleteCluster({ drainTimeout: 9000 })).rejects.toThrow(/budget.*\nThe deletion has stopped.*--cloudonly/s);
+  await expect(world.deleteCluster({ drainTimeout: 9000 })).rejects.toThrow(
+    /budget.*\nThe deletion has stopped.*--cloudonly/s,
+  );
   expect({ log: world.log, group: world.describeGroup() }).toEqual({ log: ['evict app-1a'], group: UNTOUCHED });
   for (const { spec, metadata } of world.nodes.values())
     expect([spec.unschedulable, metadata.annotations ?? {}]).toEqual([undefined, {}]);

@@ -47,6 +47,9 @@ test("groups in another's cluster are found by their templates, under the manife
   };
   const LaunchTemplates = [template('one', 'gpu.v2.prod-warm'), template('two', 'gpu.v2.b.io')];
   ec2.on(DescribeLaunchTemplatesCommand).resolves({ LaunchTemplates });
-  expect(await findClusters(cloud)).toMatchObject([{ id: 'one', name: 'prod-warm' }, { id: 'two', name: 'b.io' }]);
+  expect(await findClusters(cloud)).toMatchObject([
+    { id: 'one', name: 'prod-warm' },
+    { id: 'two', name: 'b.io' },
+  ]);
   expect(await findClusters(cloud, 'prod')).toEqual([]);
 });

@@ -96,16 +96,28 @@ test('a refresh ends the drain hook of stopped instances that leave the pool, bu
   const leaving = { 'i-parked': 'Warmed:Terminating:Wait', 'i-node': 'Terminating:Wait' };
   // Only for the listings, since the fleet knows no hooks.
   world.autoScaling.on(scaling.DescribeWarmPoolCommand).callsFake(() => ({
-    Instances: [...world.groups.nodes.members.map(({ id, state, version }) => [id, state, version]), ...Object.entries(leaving)].map(
-      ([InstanceId, LifecycleState, version = 2]) => ({ InstanceId, LifecycleState, LaunchTemplate: { LaunchTemplateId: 'lt-1', Version: String(version) } }),
-    ),
+    Instances: [
+      ...world.groups.nodes.members.map(({ id, state, version }) => [id, state, version]),
+      ...Object.entries(leaving),
+    ].map(([InstanceId, LifecycleState, version = 2]) => ({
+      InstanceId,
+      LifecycleState,
+      LaunchTemplate: { LaunchTemplateId: 'lt-1', Version: String(version) },
+    })),
   }));
   world.autoScaling.on(scaling.DescribeAutoScalingInstancesCommand).callsFake(({ InstanceIds: [id] }) => ({
     AutoScalingInstances: leaving[id] ? [{ AutoScalingGroupName: 'nodes', LifecycleState: leaving[id] }] : [],
   }));
-  world.autoScaling.on(scaling.CompleteLifecycleActionCommand).callsFake(({ InstanceId }) => delete leaving[InstanceId]);
+  world.autoScaling
+    .on(scaling.CompleteLifecycleActionCommand)
+    .callsFake(({ InstanceId }) => delete leaving[InstanceId]);
   await world.roll();
   expect(inputsOf(world.autoScaling, scaling.CompleteLifecycleActionCommand)).toEqual([
-    { AutoScalingGroupName: 'nodes', LifecycleHookName: 'kwarm-drain', InstanceId: 'i-parked', LifecycleActionResult: 'CONTINUE' },
+    {
+      AutoScalingGroupName: 'nodes',
+      LifecycleHookName: 'kwarm-drain',
+      InstanceId: 'i-parked',
+      LifecycleActionResult: 'CONTINUE',
+    },
   ]);
 });
