@@ -6,8 +6,8 @@ import * as connection from '../../../src/operations/connect.js';
 import { planDeletion } from '../../../src/operations/delete/delete.js';
 import { planRestore } from '../../../src/operations/etcd/restore.js';
 import { openCluster } from '../../../src/operations/options.js';
+import { fakeS3 } from '../../aws/fake-s3.js';
 import { callsOf, inputsOf } from '../../aws/mock-cloud.js';
-import { scratch } from '../../scratch.js';
 import { APPLIED, guest, nodeName } from '../access/guest.js';
 
 /** Its name is the EKS cluster's too, and its manifests are not valid. Its Cloud has no client for load balancers. */
@@ -15,7 +15,8 @@ async function applied(groups = { nodes: { live: ['1a', '2a'], warm: ['3a'] } })
   const world = guest(groups);
   for (const id of world.live('nodes')) world.addPod(`app-${id}`, id);
   world.groups.nodes.max = 8;
-  const options = { name: 'prod', state: scratch(), readLag: 0 };
+  fakeS3();
+  const options = { name: 'prod', state: 's3://state', readLag: 0 };
   const state = await openCluster(options);
   await state.create([{ kind: 'Cluster' }]);
   await state.update((record) => ({ ...record, applied: APPLIED }));
