@@ -54,8 +54,8 @@ export async function rejectUndrainable(update: DrainingUpdate, options: DrainOp
 export async function applyWithDrains(update: DrainingUpdate, options: DrainOptions): Promise<ApplyResult> {
   const { plan, drains, impact, cloud, commitments } = update;
   const result = await (drains.length > 0 ? applyAroundDrains(update, options) : applyOrThrow(plan, cloud, options));
-  const resized = impact.filter(({ pool, resizesPool, isDeleted }) => pool && resizesPool && !isDeleted);
-  await forEachSettled(resized, (each) => getControlPlane(commitments).releaseTrimmed(cloud, each.autoScalingGroup));
+  const shrunk = impact.filter(({ pool }) => pool === 'shrinks');
+  await forEachSettled(shrunk, (each) => getControlPlane(commitments).releaseTrimmed(cloud, each.autoScalingGroup));
   return result;
 }
 

@@ -16,7 +16,7 @@ function shrinking() {
     .callsFake(({ InstanceIds }) => ({ AutoScalingInstances: InstanceIds.map(describe) }));
   const messages = [];
   cloud.onDelay = (message) => messages.push(message);
-  const impact = [{ autoScalingGroup: 'gpu', pool: 'terminate', resizesPool: true }];
+  const impact = [{ autoScalingGroup: 'gpu', pool: 'shrinks' }];
   const update = { plan: { tasks: [], removals: [] }, drains: [], impact, cloud };
   return { autoScaling, messages, apply: (kind) => applyWithDrains({ ...update, commitments: { kind } }, {}) };
 }

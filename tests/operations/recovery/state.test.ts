@@ -87,6 +87,18 @@ test.each(['a folder', 's3://first', 's3://base'])('every file of a store in %s 
   expect(resolveStoredConfigBase(cluster({}, name), restored, await restored.read())).toBe(from);
 });
 
+test('the state of groups on EKS, which has no authorities, comes back with its kind', async () => {
+  const { first, state } = await appliedCluster();
+  const { kwarmVersion, account, region, configBase } = applied;
+  const onEks = { kind: 'eks', kwarmVersion, account, region, configBase, eksName: 'prod' };
+  await state.store.remove(state.key('pki/authorities.json'));
+  await state.update((record) => ({ ...record, applied: onEks }));
+  await write(first, 1);
+  await restore('s3://second');
+  expect((await (await open('s3://second')).read()).applied).toEqual(onEks);
+  expect(await filesOf('s3://second')).toEqual(await filesOf(first));
+});
+
 test('a store that is its own configBase, and has lost its record, names the address and is repaired in place', async () => {
   const { first, objects } = await appliedCluster('s3://base');
   await expect(restore('s3://second')).rejects.toThrow('pass --state s3://base.');
