@@ -174,7 +174,12 @@ test('an interrupt abandons the canary and takes the surge back', async () => {
   const world = account(2);
   const interrupt = new AbortController();
   world.onTick = () => isWarming(world) && interrupt.abort(new Error('interrupted'));
-  const roll = { cloud: world.cloud, controlPlane: kubeadmControlPlane, settings: { validationTimeout: 9e5 }, signal: interrupt.signal };
+  const roll = {
+    cloud: world.cloud,
+    controlPlane: kubeadmControlPlane,
+    settings: { validationTimeout: 9e5 },
+    signal: interrupt.signal,
+  };
   const work = refreshPool({ ...roll, reportProgress() {} }, NAMES, { ids: [], outdated: true });
   await expect(world.finish(work)).rejects.toThrow('interrupted');
   expect({ ...summarize(world), lastError: world.record().lastError }).toEqual(holding(1, 2));
