@@ -9,7 +9,7 @@ case "$* " in
 esac
 cat >&2 <<'USAGE'
 Usage: npm run bench -- plan [--rounds N] [--offline]
-       npm run bench -- scale-out [--rounds N] [--chart FILE.svg] [--autoscaler PATH]
+       npm run bench -- scale-out [--rounds N] [--chart FILE.svg] [--autoscaler PATH] [--only eks]
        npm run bench -- content [--rounds N] [--only pulls|artifacts] [--scale N]
        npm run bench -- durable-pull [--rounds N]
 USAGE

@@ -9,16 +9,27 @@ import { startLab } from '../lab/lab.js';
 import { RunningCluster } from '../lab/suites/cluster/running-cluster.js';
 import { until } from '../lab/until.js';
 import { waterfall } from './chart.js';
+import { measureEks } from './eks.js';
 import { prepareFloor } from './floor.js';
 import { timeDecision, timePod, waitForSpare, withOwnDefaults } from './pending.js';
 import { sixImages, timeAgentPull, timeCtrPull } from './prepull.js';
-import { kubectlFor, median, scaleIn, timedJournal, timeScaleOut } from './span.js';
+import { kubectlFor, mid, scaleIn, timedJournal, timeScaleOut } from './span.js';
 
 const { values: flags } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' }, chart: { type: 'string' }, autoscaler: { type: 'string' } },
+  options: {
+    rounds: { type: 'string', default: '3' },
+    chart: { type: 'string' },
+    autoscaler: { type: 'string' },
+    only: { type: 'string' },
+  },
 });
 const ROUNDS = Number(flags.rounds);
 if (!(ROUNDS >= 1)) throw new Error('--rounds takes a number from 1 up');
+if (flags.only && flags.only !== 'eks') throw new Error('--only takes eks');
+if (flags.only) {
+  console.log(JSON.stringify({ rounds: ROUNDS, ...(await measureEks(ROUNDS)) }));
+  process.exit();
+}
 const IDLE_AFTER_MS = 20_000;
 /** For the last pod's sandbox to be torn down. */
 const SETTLE_MS = 1500;
@@ -44,6 +55,7 @@ await reportRounds();
 reportPulls(await timePulls());
 if (autoscaler) reportSpares(await timeSpares());
 await lab.stop();
+report(await measureEks(ROUNDS));
 console.log(JSON.stringify(results));
 
 async function createCluster() {
@@ -240,10 +252,6 @@ function reportSpares(pairs) {
 function report(figures) {
   console.error(JSON.stringify(figures));
   Object.assign(results, figures, { seconds: { ...results.seconds, ...figures.seconds } });
-}
-
-function mid(items, pick) {
-  return Number(median(items.map(pick)).toFixed(2));
 }
 
 async function stepsOf(instance, { requested, scheduled, ready }) {

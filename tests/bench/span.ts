@@ -52,3 +52,8 @@ export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
+
+/** The median of what `pick` gives for each item, to two decimals. */
+export function mid(items, pick) {
+  return Number(median(items.map(pick)).toFixed(2));
+}

@@ -24,6 +24,7 @@ export function newCloud({ region, moto, pageLimit, boots }) {
     roles: new Roles(moto.iam),
     images: stockImages(),
     groups: new Map(),
+    eksClusters: new Map(),
     templates: new Map(),
     instances: new Map(),
     volumes: new Map(),
@@ -37,7 +38,7 @@ export function newCloud({ region, moto, pageLimit, boots }) {
 }
 
 /** Does what AWS does by itself. Gives the function that ends this, and every instance with it. */
-export function runCloud(cloud, { image, logs, onError }) {
+export function runCloud(cloud, { findImage, logs, onError }) {
   let running = true;
   const repeat = async (step) => {
     try {
@@ -50,7 +51,7 @@ export function runCloud(cloud, { image, logs, onError }) {
     repeat(() => {
       for (const [name, group] of cloud.groups) if (!advanceGroup(group, worldOf(cloud))) cloud.groups.delete(name);
       for (const instance of cloud.instances.values()) {
-        instance.power ??= new Power(cloud, instance, { boots: cloud.boots(instance.groupName), image, logs });
+        instance.power ??= new Power(cloud, instance, { boots: cloud.boots(instance.groupName), findImage, logs });
         instance.power.advance(onError);
       }
       checkTargets(cloud);

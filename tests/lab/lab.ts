@@ -2,16 +2,19 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
+import { EKS } from '@aws-sdk/client-eks';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { IAM } from '@aws-sdk/client-iam';
 import { S3 } from '@aws-sdk/client-s3';
 import { execa } from 'execa';
 import { newCloud, runCloud } from './cloud.js';
 import { stock } from './content/stock.js';
+import { startEks } from './eks/cluster.js';
 import { startMoto } from './front/moto.js';
 import { startFront } from './front/server.js';
 import { folders } from './hub/settings.js';
 import { Instance } from './instance.js';
+import { buildEksImage } from './machine/eks/image.js';
 import { buildImage } from './machine/image.js';
 import { startMetadata } from './machine/metadata.js';
 import { until } from './until.js';
@@ -39,7 +42,13 @@ export async function startLab({ name = 'lab', region = 'us-east-1', boots = () 
   const front = await startFront(cloud, reporting);
   const metadata = await startMetadata(cloud, reporting);
   const dns = await startDns(cloud, sites, reporting);
-  const stopCloud = runCloud(cloud, { image, ...reporting });
+  const eksImages = new Map();
+  const findImage = ({ eksVersion }) => {
+    if (!eksVersion) return { layers: [image] };
+    if (!eksImages.has(eksVersion)) eksImages.set(eksVersion, buildEksImage(eksVersion, image));
+    return eksImages.get(eksVersion);
+  };
+  const stopCloud = runCloud(cloud, { findImage, ...reporting });
   const registries = new Map();
 
   const lab = {
@@ -66,6 +75,9 @@ export async function startLab({ name = 'lab', region = 'us-east-1', boots = () 
       return (await lab.registryAt(host)).push(path.join('/'), content);
     },
     stock: (assets, own) => stock(lab, assets, own),
+
+    /** Makes a cluster that EKS runs, with its network and no nodes. */
+    startEks: (clusterName) => startEks(lab, clusterName, reporting),
 
     /** Runs the built CLI. The options are execa's. */
     kwarm: (args, options) => execa('kwarm', args, { cwd: process.env.HOME, ...options }),
@@ -95,6 +107,7 @@ export async function startLab({ name = 'lab', region = 'us-east-1', boots = () 
     /** Ends everything. Rejects if the lab itself had a fault, so that no test passes on a broken lab. */
     async stop() {
       await stopCloud();
+      await Promise.all([...cloud.eksClusters.values()].map((cluster) => cluster.stop()));
       await Promise.all([front, metadata, dns, sites].map((server) => server.stop()));
       await Promise.all([moto, ...registries.values()].map(async (daemon) => (await daemon).stop()));
       if (errors.length > 0) throw new AggregateError(errors, 'The lab itself failed');
@@ -107,6 +120,7 @@ function operatorClients(region) {
   return {
     autoScaling: new AutoScaling({ region }),
     ec2: new EC2({ region }),
+    eks: new EKS({ region }),
     elb: new ElasticLoadBalancingV2({ region }),
     iam: new IAM({ region }),
     s3: new S3({ region, forcePathStyle: true }),

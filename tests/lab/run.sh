@@ -5,7 +5,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/kwarm-lab
 # The slowest files, which run only when they or their suites are named. docs/lab.md lists them.
 on_demand=(
   artifacts/faults autoscaler/changes cluster/{control-plane,control-plane-three,restore} faults/{disturbances,kills,scale} fields/{components,groups-running}
-  content/{by-workload,interruptions,running-nodes} lifecycle/{parked,rolling,terminations,upgrade,upgrade-three} pools/registries
+  content/{by-workload,interruptions,running-nodes} eks/{changes,plans,scale-out} lab/eks lifecycle/{parked,rolling,terminations,upgrade,upgrade-three} pools/registries
   safety/{chart-claims,cluster-dns,drain,from-release,full-disk,kept-etcd,lost-state,pins,pins-from-release,restored-marks}
 )
 
@@ -32,6 +32,7 @@ main() {
   esac
   check_containerd
   check_autoscaler
+  check_nodeadm
   take_lock
   bash "$lab/hub/install.sh" "$cache"
   run_in_hub
@@ -74,6 +75,12 @@ check_autoscaler() {
     [[ -f $LAB_AUTOSCALER_CHART/Chart.yaml ]] || fail 'LAB_AUTOSCALER_CHART must be a folder that holds a Chart.yaml'
     LAB_AUTOSCALER_CHART=$(realpath "$LAB_AUTOSCALER_CHART")
   fi
+}
+
+check_nodeadm() {
+  [[ -n ${LAB_NODEADM:-} ]] || return 0
+  [[ -f $LAB_NODEADM && -x $LAB_NODEADM ]] || fail "LAB_NODEADM must be a program, which $LAB_NODEADM is not"
+  LAB_NODEADM=$(realpath "$LAB_NODEADM")
 }
 
 take_lock() {

@@ -22,6 +22,11 @@ export function archive(entries) {
   return building.get(key);
 }
 
+/** Writes what an archive would hold into a folder. */
+export async function placeEntries(root, entries) {
+  for (const [path, entry] of Object.entries(entries)) await place(join(root, path), entry);
+}
+
 export async function sha256Of(file) {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(file)) hash.update(chunk);
@@ -36,7 +41,7 @@ async function cached(file, entries) {
 
 async function build(file, entries) {
   const root = await mkdtemp(join(folders.run, 'archive-'));
-  for (const [path, entry] of Object.entries(entries)) await place(join(root, path), entry);
+  await placeEntries(root, entries);
   const tops = [...new Set(Object.keys(entries).map((path) => path.split('/')[0]))];
   const tar = `${root}.tar`;
   await execa('tar', ['--create', '--file', tar, '--sort=name', '--mtime=2025-01-01', '--directory', root, ...tops]);

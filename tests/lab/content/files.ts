@@ -69,12 +69,15 @@ function containerd(archiveName) {
   return archive(copies('bin', programs));
 }
 
-/** Unlike upstream's, this Node.js is linked against libraries, which it finds in `../lib`. */
 async function nodejs(name) {
-  const top = name.replace('.tar.gz', '');
+  return archive(await nodejsIn(name.replace('.tar.gz', '')));
+}
+
+/** Archive entries for Node.js in a folder. Unlike upstream's, it is linked against libraries, which it finds in `../lib`. */
+export async function nodejsIn(top) {
   const node = installed('nodejs/bin/node');
   const libraries = librariesIn((await execa('ldd', [node])).stdout).filter((path) =>
     path.startsWith(installed('nodejs')),
   );
-  return archive({ ...copies(`${top}/bin`, [node]), ...copies(`${top}/lib`, libraries) });
+  return { ...copies(`${top}/bin`, [node]), ...copies(`${top}/lib`, libraries) };
 }

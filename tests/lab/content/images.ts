@@ -73,11 +73,16 @@ export async function imageFor(canonical) {
     return image({ Entrypoint: ['/coredns'] }, [await shell(), await glibc(), coredns]);
   }
   if (name === 'autoscaling/cluster-autoscaler') {
-    return image({}, [await shell(), { 'cluster-autoscaler': { text: AUTOSCALER } }]);
+    return shellImage({ 'cluster-autoscaler': { text: AUTOSCALER } });
   }
   if (!KUBERNETES.includes(name)) return workloadImage({ seed: canonical });
   const base = name === 'kube-proxy' ? await firewallTools() : await glibc();
   return image({}, [base, program(`${kubernetesFor(canonical)}/${name}`)]);
+}
+
+/** An image with a shell, and these archive entries. */
+export async function shellImage(entries) {
+  return image({}, [await shell(), entries]);
 }
 
 async function image(config, layers) {

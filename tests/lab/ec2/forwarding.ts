@@ -2,17 +2,19 @@ import { firewallChain, ip } from '../hub/network.js';
 import { addresses } from '../hub/settings.js';
 import { linkName } from '../machine/link.js';
 import { existingInstances } from './instances.js';
-import { ingressRules } from './security-groups.js';
+import { endpointRules, ingressRules } from './security-groups.js';
 
 /** Gives the function that makes the hub's kernel treat packets as the VPC would. */
 export function vpcForwarding(cloud) {
   const setChecks = firewallChain('filter', 'VPC', ['FORWARD']);
+  const setEndpointChecks = firewallChain('filter', 'ENDPOINTS', ['INPUT']);
   const setHopLimits = firewallChain('mangle', 'HOP-LIMIT', ['OUTPUT']);
   let installed = new Map();
   return async () => {
     const instances = existingInstances(cloud).filter(({ power }) => power?.machine);
     await setHopLimits(instances.map(hopLimit));
     await setChecks([...instances.flatMap(sourceDestinationCheck), ...(await ingressRules(cloud, instances))]);
+    await setEndpointChecks(await endpointRules(cloud));
     const wanted = wantedRoutes(cloud);
     const stale = [...installed].filter(([range, { boot }]) => wanted.get(range)?.boot !== boot);
     const fresh = [...wanted].filter(([range, { boot }]) => installed.get(range)?.boot !== boot);

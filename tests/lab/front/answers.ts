@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 
 /** Writes a handler's result in the call's protocol. Fields that the model does not have are left out. */
-export function resultAnswer({ action, model }, result = {}) {
+export function resultAnswer({ service, action, model }, result = {}) {
+  if (service === 'eks') return restJson(200, result);
   if (!model) return json(200, result);
   const { output } = model.operations[action];
   const content = output ? serialize(model, output, result) : '';
@@ -17,16 +18,17 @@ export function errorAnswer({ service, model }, { status, code, message }) {
   const fields = element('Code', code) + element('Message', escape(message));
   if (service === 's3') return xml(status, element('Error', fields + requestId()));
   if (service === 'ec2') return xml(status, element('Response', element('Errors', element('Error', fields))));
+  if (service === 'eks') return restJson(status, { message }, { 'x-amzn-errortype': code });
   if (!model) return json(status, { __type: code, message });
   const type = element('Type', status < 500 ? 'Sender' : 'Receiver');
   return xml(status, element('ErrorResponse', element('Error', type + fields) + requestId()));
 }
 
 /** The error code in an answer of any protocol. */
-export function errorCode({ status, body }) {
+export function errorCode({ status, headers, body }) {
   if (status < 400) return undefined;
   const [, inXml, inJson] = /<Code>(.*?)<\/Code>|"__type":\s*"(.*?)"/.exec(body.toString()) ?? [];
-  return inXml ?? inJson ?? String(status);
+  return inXml ?? inJson ?? headers?.['x-amzn-errortype'] ?? String(status);
 }
 
 function serialize(model, reference, value) {
@@ -58,6 +60,11 @@ function escape(text) {
 
 function xml(status, body) {
   return { status, headers: { 'content-type': 'text/xml' }, body };
+}
+
+function restJson(status, value, more = {}) {
+  const headers = { 'content-type': 'application/json', 'x-amzn-requestid': randomUUID(), ...more };
+  return { status, headers, body: JSON.stringify(value) };
 }
 
 function json(status, value) {

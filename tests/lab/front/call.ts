@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { parseInput } from './query-input.js';
+import { restOperation } from './rest-operation.js';
 import { s3Operation } from './s3-operation.js';
 import { serviceModel, speaksQuery } from './service-model.js';
 import { readSignature } from './signature.js';
@@ -15,6 +16,7 @@ export async function readCall(incoming) {
   const service = signature?.service ?? (isWebIdentity ? 'sts' : 's3');
   const call = { request, signature, service, region: signature?.region, client: incoming.socket.remoteAddress };
   if (service === 's3') return { ...call, ...s3Operation(request) };
+  if (service === 'eks') return { ...call, ...restOperation(serviceModel(service), request) };
   if (speaksQuery(service)) {
     const fields = form(request);
     return { ...call, model: serviceModel(service, fields.get('Version')), action: fields.get('Action') };

@@ -10,6 +10,8 @@ import * as routeActions from '../ec2/route-actions.js';
 import * as tagActions from '../ec2/tag-actions.js';
 import * as templateActions from '../ec2/template-actions.js';
 import * as volumeActions from '../ec2/volume-actions.js';
+import * as accessActions from '../eks/access-actions.js';
+import * as clusterActions from '../eks/cluster-actions.js';
 import * as targetActions from '../elb/target-actions.js';
 import * as iamActions from '../iam/actions.js';
 import { authorize, hideMissingKey } from '../iam/authorize.js';
@@ -33,6 +35,7 @@ const ACTIONS = {
     ...volumeActions,
   },
   ecr: { GetAuthorizationToken },
+  eks: { ...accessActions, ...clusterActions },
   elasticloadbalancing: targetActions,
   iam: iamActions,
   ssm: ssmActions,
@@ -40,7 +43,7 @@ const ACTIONS = {
 };
 
 /** Actions on what only the front holds. */
-const NOT_FOR_MOTO = { autoscaling: /./, ec2: /LaunchTemplate|Volume|Instance(?!Type)/ };
+const NOT_FOR_MOTO = { autoscaling: /./, ec2: /LaunchTemplate|Volume|Instance(?!Type)/, eks: /./ };
 
 export async function dispatch(cloud, call) {
   const { service, action, region } = call;

@@ -13,7 +13,7 @@ export function speaksQuery(service) {
 /** AWS's own description of a service's requests and answers, from the botocore that came with moto. */
 export function serviceModel(service, version) {
   // Classic load balancers are signed for as the newer ones are.
-  const folder = service === 'elasticloadbalancing' && version === '2012-06-01' ? 'elb' : FOLDERS[service];
+  const folder = service === 'elasticloadbalancing' && version === '2012-06-01' ? 'elb' : (FOLDERS[service] ?? service);
   if (!models.has(folder)) models.set(folder, load(folder));
   return models.get(folder);
 }

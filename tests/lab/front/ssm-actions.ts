@@ -2,17 +2,17 @@ import { imageForParameter } from '../ec2/images.js';
 import { AwsError } from './errors.js';
 import { FORWARD } from './forward.js';
 
-const CANONICAL = '/aws/service/canonical/';
+const PUBLIC_IMAGES = /^\/aws\/service\/(canonical|eks)\//;
 
 export function GetParameter(cloud, { Name }) {
-  if (!Name.startsWith(CANONICAL)) return FORWARD;
+  if (!PUBLIC_IMAGES.test(Name)) return FORWARD;
   const Parameter = publicParameter(cloud, Name);
   if (!Parameter) throw new AwsError('ParameterNotFound', '');
   return { Parameter };
 }
 
 export function GetParameters(cloud, { Names }) {
-  if (!Names.some((name) => name.startsWith(CANONICAL))) return FORWARD;
+  if (!Names.some((name) => PUBLIC_IMAGES.test(name))) return FORWARD;
   return {
     Parameters: Names.flatMap((name) => publicParameter(cloud, name) ?? []),
     InvalidParameters: Names.filter((name) => !publicParameter(cloud, name)),

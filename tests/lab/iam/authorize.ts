@@ -42,5 +42,5 @@ async function demand(cloud, { caller, service, region, model }, { action, resou
   if (service === 'ec2') throw new AwsError('UnauthorizedOperation', message, 403);
   throw model || service === 's3'
     ? new AwsError('AccessDenied', message, 403)
-    : new AwsError('AccessDeniedException', message);
+    : new AwsError('AccessDeniedException', message, service === 'eks' ? 403 : 400);
 }

@@ -3,7 +3,7 @@ import { ACCOUNT } from '../front/account.js';
 import { AwsError } from '../front/errors.js';
 import { verifySignature } from '../front/signature.js';
 
-const OPERATOR = { name: 'operator', arn: `arn:aws:iam::${ACCOUNT}:user/operator`, userId: 'AIDAOPERATOR' };
+export const OPERATOR = { name: 'operator', arn: `arn:aws:iam::${ACCOUNT}:user/operator`, userId: 'AIDAOPERATOR' };
 const SESSION_LENGTH = 6 * 3600_000;
 
 /** Every key that the lab accepts: the operator's, which may do anything, and those given to instances and pods. */

@@ -12,7 +12,7 @@ export async function createSparseFile(file, gibibytes) {
 }
 
 /** Makes the root volume: a filesystem of the size asked for, holding what cloud-init would write at first. */
-export async function createDisk(folder, instance) {
+export async function createDisk(folder, instance, containerdRoot = undefined) {
   const disk = join(folder, 'disk');
   const scripts = userDataScripts(instance.userData);
   await mkdir(disk, { recursive: true });
@@ -21,6 +21,7 @@ export async function createDisk(folder, instance) {
   await execa('mkfs.ext4', ['-q', '-m0', '-E', 'lazy_itable_init,lazy_journal_init,nodiscard', `${disk}.img`]);
   await mountDisk(folder);
   for (const name of ['upper', 'work', 'containerd', 'kubelet', 'models']) await mkdir(join(disk, name));
+  if (containerdRoot) await execa('cp', ['--archive', `${containerdRoot}/.`, join(disk, 'containerd')]);
   const upper = join(disk, 'upper');
   await writeFiles(upper, {
     'etc/hostname': `${instance.dnsName.split('.')[0]}\n`,

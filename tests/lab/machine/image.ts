@@ -66,8 +66,8 @@ export async function writeFiles(root, files, mode = 0o644) {
   }
 }
 
-async function enable(units, unit, target) {
-  await mkdir(join(units, `${target}.wants`));
+export async function enable(units, unit, target) {
+  await mkdir(join(units, `${target}.wants`), { recursive: true });
   await symlink(`../${unit}`, join(units, `${target}.wants`, unit));
 }
 

@@ -27,9 +27,9 @@ export class Machine {
   /** While it has power: `{ process, pid, cgroups, booted, frozen }`. */
   #power;
 
-  constructor(instance, { image, logs }) {
+  constructor(instance, { findImage, logs }) {
     this.instance = instance;
-    this.image = image;
+    this.findImage = findImage;
     this.folder = join(folders.run, 'machines', instance.id);
     this.logs = join(logs, instance.id);
   }
@@ -54,7 +54,8 @@ export class Machine {
 
   async powerOn() {
     if (this.#power?.frozen) return this.#freeze(false);
-    if (this.boots === 0) await createDisk(this.folder, this.instance);
+    const { layers, containerdRoot } = await this.findImage(this.instance.image);
+    if (this.boots === 0) await createDisk(this.folder, this.instance, containerdRoot);
     this.boots += 1;
     await rm(this.#rebootMark, { force: true });
     await mkdir(this.logs, { recursive: true });
@@ -64,7 +65,7 @@ export class Machine {
     const unshare = ['unshare', '--mount', '--pid', '--uts', '--ipc', '--kill-child'];
     const boot = ['bash', script('boot.sh'), this.folder, this.logs];
     const process = execa('nsenter', [`--net=/run/netns/${this.instance.id}`, ...unshare, ...boot], {
-      env: { LAB_IMAGE: this.image },
+      env: { LAB_IMAGE: layers.join(':') },
       stdin: 'ignore',
       detached: true,
       reject: false,

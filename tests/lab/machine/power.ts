@@ -11,10 +11,10 @@ export class Power {
   /** By volume: its block device, while the machine is on. */
   #devices = new Map();
 
-  constructor(cloud, instance, { boots, image, logs }) {
+  constructor(cloud, instance, { boots, ...settings }) {
     this.cloud = cloud;
     this.instance = instance;
-    this.machine = boots ? new Machine(instance, { image, logs }) : undefined;
+    this.machine = boots ? new Machine(instance, settings) : undefined;
   }
 
   /** Starts the next step, unless one is under way. */

@@ -19,6 +19,16 @@ test('the parts of a MIME message are run in order', () => {
   expect(userDataScripts(Buffer.from(message.join('\r\n')))).toEqual([FIRST, SECOND]);
 });
 
+test("nodeadm's part is left to nodeadm", () => {
+  const message = [
+    ...['Content-Type: multipart/mixed; boundary="edge"', ''],
+    ...['--edge', 'Content-Type: application/node.eks.aws; charset="utf-8"', '', 'kind: NodeConfig'],
+    ...['--edge', 'Content-Type: text/x-shellscript', '', FIRST],
+    '--edge--',
+  ];
+  expect(userDataScripts(Buffer.from(message.join('\n')))).toEqual([FIRST]);
+});
+
 test('cloud-config is refused rather than ignored', () => {
   expect(() => userDataScripts(Buffer.from('#cloud-config\nruncmd: []\n'))).toThrow('#cloud-config');
 });

@@ -8,7 +8,7 @@ import { addresses } from '../hub/settings.js';
 
 const NO_SUCH_NAME = 3;
 
-/** The name server of the hub and the instances. It knows sites, instances and load balancers, and asks no other. */
+/** The name server of the hub and the instances. It knows sites, instances, load balancers and EKS, and asks no other. */
 export async function startDns(cloud, sites, { logs }) {
   const log = requestLog(join(logs, 'dns.log'));
   const socket = createSocket('udp4', (message, from) => {
@@ -26,5 +26,6 @@ export async function startDns(cloud, sites, { logs }) {
 
 function addressOf(cloud, name) {
   const balancer = [...cloud.balancers.loadBalancers.values()].find(({ DNSName }) => DNSName.toLowerCase() === name);
-  return (balancer ?? existingInstances(cloud).find(({ dnsName }) => dnsName === name))?.address;
+  const endpoint = [...cloud.eksClusters.values()].find(({ host }) => host.toLowerCase() === name);
+  return (balancer ?? endpoint ?? existingInstances(cloud).find(({ dnsName }) => dnsName === name))?.address;
 }

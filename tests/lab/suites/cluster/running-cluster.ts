@@ -35,6 +35,10 @@ export class RunningCluster extends Cluster {
     return this.#lab.instances(this.groupName('control-plane.masters')).at(-1);
   }
 
+  nodeName(instance) {
+    return instance.id;
+  }
+
   async kubectl(...args) {
     return (await execa('kubectl', ['--kubeconfig', this.kubeconfig, ...args])).stdout;
   }
@@ -46,7 +50,7 @@ export class RunningCluster extends Cluster {
   /** Has the scheduler put a pod on an instance whatever its group's taints, and waits until it is ready. */
   async runPod(name, image, instance, ...more) {
     const spec = {
-      nodeSelector: { 'kubernetes.io/hostname': instance.id },
+      nodeSelector: { 'kubernetes.io/hostname': this.nodeName(instance) },
       tolerations: ['dedicated', 'node-role.kubernetes.io/control-plane'].map((key) => ({ key, operator: 'Exists' })),
     };
     // The namespace's service account may be a moment away.

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { until } from '../../until.js';
 
-/** A Deployment of two pods behind a Service and a budget, and a client on the control plane that requests it. */
+/** A Deployment of two pods behind a Service and a budget, and a client on another node that requests it. */
 export class Service {
   /** What each request gave: the pod's name, or `failed`. */
   answers = [];
@@ -34,9 +34,9 @@ export class Service {
     await this.rolledOut();
   }
 
-  async startClient() {
+  async startClient(instance = this.cluster.controlPlane()) {
     const { cluster } = this;
-    await cluster.runPod('client', this.image, cluster.controlPlane());
+    await cluster.runPod('client', this.image, instance);
     const url = `http://${(await cluster.get('service', 'app')).spec.clusterIP}:8080`;
     const get = `timeout 10 wget -qO- ${url}`;
     // kube-proxy may not have the Service yet.
