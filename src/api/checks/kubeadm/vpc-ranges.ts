@@ -66,7 +66,7 @@ function* checkSubnets(cluster: Cluster): Generator<Finding> {
 }
 
 /** Yields the unused eighths of `networkCIDR`, or smaller blocks if there are more than eight subnets. */
-function* listFreeRanges({ spec: { networkCIDR, subnets } }: Cluster): Generator<string, undefined> {
+function* listFreeRanges({ spec: { networkCIDR, subnets = [] } }: Cluster): Generator<string, undefined> {
   const vpc = parseAwsRange(networkCIDR);
   if (!vpc) return;
   const bits = Math.min(vpc.bits + Math.max(3, Math.ceil(Math.log2(subnets.length))), 28);

@@ -158,6 +158,11 @@ function listOtherFields(kind) {
     .filter(([, field]) => !known.includes(field));
 }
 
+test('the same manifests give the same plan', async () => {
+  const documents = eksManifests({}, { warmPool: {} });
+  expect(await listPlanned(documents)).toBe(await listPlanned(documents));
+});
+
 test.each(listRows(HONOURED))("on EKS, the %s's %s changes the plan", async (kind, field, value) => {
   const pool = { additionalImages: ['example.com/serve:1'] };
   // A pool takes no Spot instances.
