@@ -6,7 +6,9 @@ import { listResources } from '../../src/aws/resources.js';
 import { mockCloud, OWNED } from './mock-cloud.js';
 
 test('a field is left uncompared only where another one stands for it', () => {
-  const uncompared = [...new Set([...listResources('kubeadm'), ...listResources('eks')])].flatMap(({ kind, writeOnly = [] }) => writeOnly.map((field) => `${kind}.${field}`));
+  const uncompared = [...new Set([...listResources('kubeadm'), ...listResources('eks')])].flatMap(
+    ({ kind, writeOnly = [] }) => writeOnly.map((field) => `${kind}.${field}`),
+  );
   expect(uncompared.sort()).toEqual([
     // The name is the hash of the contents, which say where they come from.
     'ArtifactListing.Contents',

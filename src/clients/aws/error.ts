@@ -30,7 +30,10 @@ export function isNotFound(error: unknown): error is Error {
 
 /** Whether AWS refused to make something because it already exists or conflicts with something that does. */
 export function isAlreadyExists(error: unknown): error is Error {
-  return isServiceError(error) && /Duplicate|AlreadyExists|AlreadyAssociated|ResourceInUseException|\.Conflict/.test(error.name);
+  return (
+    isServiceError(error) &&
+    /Duplicate|AlreadyExists|AlreadyAssociated|ResourceInUseException|\.Conflict/.test(error.name)
+  );
 }
 
 function isServiceError(error: unknown): error is Error {

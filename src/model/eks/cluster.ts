@@ -29,26 +29,26 @@ export function modelEksCluster(context: EksModelContext): AwsTask[] {
   const profileEntries = modelProfileEntries(context);
 
   const modelFoundation = (group: NodeGroup): Foundation => {
- const { parts, dropIns } = buildNodeadmParts(context, group);
- return {
-    subnets: group.subnets.map(({ name }) => name),
-    securityGroups: [cluster.described?.securityGroup ?? UNKNOWN],
-    profile,
-    sshKey,
-    targetGroups: [],
-    tags: {},
-    autoscalerTags: { ...AUTOSCALED, [`k8s.io/cluster-autoscaler/${cluster.eksName}`]: 'owned' },
-    after: group.customProfile ? profileEntries : roleAccess,
-    bootstrap: modelAgentLaunch(context, group, {
-      agent: 'eks-agent',
-      configBase,
-      policies,
- dropIns,
-      buildConfig: () => buildEksNodeConfig(context, group),
-    }),
-    userDataParts: parts,
+    const { parts, dropIns } = buildNodeadmParts(context, group);
+    return {
+      subnets: group.subnets.map(({ name }) => name),
+      securityGroups: [cluster.described?.securityGroup ?? UNKNOWN],
+      profile,
+      sshKey,
+      targetGroups: [],
+      tags: {},
+      autoscalerTags: { ...AUTOSCALED, [`k8s.io/cluster-autoscaler/${cluster.eksName}`]: 'owned' },
+      after: group.customProfile ? profileEntries : roleAccess,
+      bootstrap: modelAgentLaunch(context, group, {
+        agent: 'eks-agent',
+        configBase,
+        policies,
+        dropIns,
+        buildConfig: () => buildEksNodeConfig(context, group),
+      }),
+      userDataParts: parts,
+    };
   };
-};
 
   return [
     ...(facts.isRoleInUse ? [profile, ...roleAccess] : []),

@@ -16,7 +16,12 @@ export interface Identity {
   policies: AwsTask[];
 }
 
-export function modelIdentity(context: ModelContext, role: GroupRole, statements: Statement[], managedPolicies: string[] = []): Identity {
+export function modelIdentity(
+  context: ModelContext,
+  role: GroupRole,
+  statements: Statement[],
+  managedPolicies: string[] = [],
+): Identity {
   const name = iamRoleName(context.cluster, role);
   const Tags = buildTags(context, name);
   const Service = context.cluster.partition.ec2Principal;

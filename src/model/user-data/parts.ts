@@ -19,9 +19,7 @@ const UNKNOWN_BYTES = 160;
 /** kwarm's script, if the group has one, its other parts, then the group's own. Throws if EC2 would refuse the size. */
 export function joinUserData(group: ResolvedGroup, script?: string, kwarmParts: Part[] = []): string {
   const others = [...kwarmParts, ...group.additionalUserData];
-  const scriptPart: Part[] = script
-    ? [{ name: KWARM_PART_NAME, type: 'text/x-shellscript', content: script }]
-    : [];
+  const scriptPart: Part[] = script ? [{ name: KWARM_PART_NAME, type: 'text/x-shellscript', content: script }] : [];
   const text = others.length > 0 ? joinParts([...scriptPart, ...others].map(toMimePart)) : (script ?? '');
   rejectOversizedUserData(group, text);
   return text;

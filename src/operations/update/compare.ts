@@ -66,7 +66,8 @@ export async function readDesiredState(options: ClusterOptions, replacement?: Re
   const { cluster } = resolveManifests(manifests);
   const planner = getPlanner(cluster);
   const commitments = planner.commitments(cluster, configBase);
-  const applied = record.applied && ((await planner.recallCommitments?.(state, record.applied, commitments)) ?? record.applied);
+  const applied =
+    record.applied && ((await planner.recallCommitments?.(state, record.applied, commitments)) ?? record.applied);
   validateImmutableFields(cluster, applied, commitments);
   await rejectChangedDefaults(state, record, manifests);
   const pins = replacement?.from === 'revision' ? replacement.pins : undefined;

@@ -18,7 +18,11 @@ import type { Observed } from './observed.js';
  * The part of planning that depends on who runs the control plane. `C` is that kind's resolved cluster, `B` its
  * model context, which `observe` or `preview` completes with its own facts, and `F` what the record holds of it.
  */
-export interface Planner<C extends ResolvedCluster = ResolvedCluster, B extends ModelContext<C> = ModelContext<C>, F extends ImmutableFields = ImmutableFields> {
+export interface Planner<
+  C extends ResolvedCluster = ResolvedCluster,
+  B extends ModelContext<C> = ModelContext<C>,
+  F extends ImmutableFields = ImmutableFields,
+> {
   /** What the cluster is bound to once it has been applied. */
   commitments(cluster: C, configBase: string): F;
   /** Adds to the recorded ones what an earlier kwarm did not record. */

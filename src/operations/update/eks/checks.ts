@@ -27,7 +27,8 @@ export function* checkImageVersions(
     const advice = `name an image for ${cluster.kubernetesVersion}, or remove this`;
     if (skew < 0 || skew > MAX_SKEW)
       yield fieldError(manifest, 'image', `${mismatch}, which Kubernetes does not support; ${advice}`);
-    else if (skew > 0) yield fieldNotice(manifest, 'image', `${mismatch}; before the cluster's next upgrade, ${advice}`);
+    else if (skew > 0)
+      yield fieldNotice(manifest, 'image', `${mismatch}; before the cluster's next upgrade, ${advice}`);
   }
 }
 

@@ -50,7 +50,7 @@ function* checkSubnets(
 ): Generator<Finding> {
   const advice = `name a subnet of ${vpcId}, such as ${subnetIds.join(' or ')}`;
   for (const { manifest } of groups) {
-    for (const [index, id] of (manifest.spec.subnets ?? []).entries()) {
+    for (const [index, id] of manifest.spec.subnets.entries()) {
       const found = subnets.find(({ SubnetId }) => SubnetId === id)?.VpcId;
       if (found === vpcId) continue;
       const problem = found

@@ -19,7 +19,9 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: KubeadmModelContex
   return [
     ...dnsRecordNotices(modelContext.cluster, before),
     ...roleNotices(plan, modelContext),
-    ...(['ControlPlane', 'Node'] as const).flatMap((role) => ecrCacheNotices(modelContext, role, kubeadmPermissions(modelContext, role))),
+    ...(['ControlPlane', 'Node'] as const).flatMap((role) =>
+      ecrCacheNotices(modelContext, role, kubeadmPermissions(modelContext, role)),
+    ),
     ...s3EndpointNotices(plan),
   ];
 }
