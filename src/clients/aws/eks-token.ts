@@ -1,5 +1,6 @@
 import { STSClient } from '@aws-sdk/client-sts';
 import { regionPartition } from '../../api/settings/partition.js';
+import { checkedClient } from './checked-client.js';
 import type { CredentialsProvider } from './credentials.js';
 
 export interface EksTokenRequest {
@@ -26,7 +27,7 @@ export async function createEksToken({ region, eksName, credentials }: EksTokenR
     query: { Action: 'GetCallerIdentity', Version: '2011-06-15' },
     headers: { host: hostname, 'x-k8s-aws-id': eksName },
   };
-  const signer = await new STSClient({ region, credentials }).config.signer();
+  const signer = await checkedClient('sts', new STSClient({ region, credentials })).config.signer();
   const { query = {} } = await (signer as Signer & Presigner).presign(request, { expiresIn: 60 });
   const pairs = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
   return PREFIX + Buffer.from(`https://${hostname}/?${pairs.join('&')}`).toString('base64url');
