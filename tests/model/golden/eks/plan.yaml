@@ -389,3 +389,7 @@
 - title: WarmPoolContent/inference
   needs:
     - IAMRolePolicy/nodes.test.example.com
+    - WarmPoolWorkloads/inference
+- title: WarmPoolWorkloads/inference
+  needs:
+    - IAMRolePolicy/nodes.test.example.com
