@@ -116,7 +116,10 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
       keepAddonsApplied({ config, log, signal: leaderSignal }),
       runNodeLoops(loops, kube, log, leaderSignal),
       handleTerminations(leaderSignal),
-      serveDrainRequests({ configBase, drainer: createApiDrainer(kube, clock, SOLE_TENANCY), clock, log }, leaderSignal),
+      serveDrainRequests(
+        { configBase, drainer: createApiDrainer(kube, clock, SOLE_TENANCY), clock, log },
+        leaderSignal,
+      ),
     ]);
   };
 

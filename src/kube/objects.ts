@@ -74,7 +74,9 @@ export interface Toleration extends Partial<Taint> {
 /** The fields of a pod that say which nodes it may run on. */
 export interface Placement {
   nodeSelector?: Record<string, string>;
-  affinity?: { nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms?: NodeSelectorTerm[] } } };
+  affinity?: {
+    nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms?: NodeSelectorTerm[] } };
+  };
   tolerations?: Toleration[];
 }
 

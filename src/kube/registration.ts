@@ -14,7 +14,9 @@ export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitializ
  * An instance's Node, complete from the start, so that nothing is scheduled there before its labels and taints hold.
  */
 export function buildNode(
-  config: Pick<KubeadmNodeConfig, 'region' | 'cloudController'> & { kubelet: Omit<KubeadmNodeConfig['kubelet'], 'settings'> },
+  config: Pick<KubeadmNodeConfig, 'region' | 'cloudController'> & {
+    kubelet: Omit<KubeadmNodeConfig['kubelet'], 'settings'>;
+  },
   { id, zone, type }: NodeInstance,
 ): Node {
   const { labels, taints } = config.kubelet;

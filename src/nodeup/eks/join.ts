@@ -1,7 +1,7 @@
 import { errorMessage } from '../../api/errors.js';
 import { GATES } from '../../api/formats/gates.js';
-import { MINUTE, SECOND } from '../../clients/clock.js';
-import { poll } from '../../clients/poll.js';
+import { SECOND } from '../../clients/clock.js';
+import { pollUntil } from '../../clients/poll.js';
 import { hasStatus } from '../../kube/client.js';
 import type { PrepareContext } from '../context.js';
 import type { Host } from '../host.js';
@@ -33,20 +33,22 @@ async function waitForKubelet(context: PrepareContext, ownNode: Pick<OwnNode, 'r
   const { host, clock, log, signal } = context;
   const boot = await host.bootId();
   let cause = '';
-  // kubelet takes about this long, and has better use for the CPU.
-  await clock.sleep(SECOND, signal);
-  for await (const { isLast } of poll(context, { timeout: TIMEOUT_MINUTES * MINUTE, interval: SECOND })) {
+  const hasReported = async (): Promise<boolean> => {
     try {
-      const node = await ownNode.read(signal);
-      if (node?.status?.nodeInfo?.bootID === boot) return log.info(`Joined the cluster as ${node.metadata.name}`);
-      if (isLast) cause = 'kubelet has not reported; see `journalctl -u kubelet`';
+      cause = 'kubelet has not reported; see `journalctl -u kubelet`';
+      return (await ownNode.read(signal))?.status?.nodeInfo?.bootID === boot;
     } catch (error) {
       signal.throwIfAborted();
       const advice = hasStatus(error, 401, 403)
         ? "The instance's role needs an access entry of type EC2_LINUX"
         : "Check that the instance's subnet and security groups let it reach the cluster's endpoint";
       cause = `${errorMessage(error)}. ${advice}`;
+      return false;
     }
-  }
-  throw new Error(`The instance has not joined in ${TIMEOUT_MINUTES} minutes: ${cause}`);
+  };
+  // kubelet takes about this long, and has better use for the CPU.
+  await clock.sleep(SECOND, signal);
+  if (!(await pollUntil(context, TIMEOUT_MINUTES * 60, hasReported, SECOND)))
+    throw new Error(`The instance has not joined in ${TIMEOUT_MINUTES} minutes: ${cause}`);
+  log.info('Joined the cluster');
 }

@@ -35,7 +35,8 @@ export async function terminate(
 async function drainOwnNode(context: PrepareContext, ownNode: OwnNode): Promise<string> {
   const { clock, signal } = context;
   const logFailure = createFailureLogger(context, 'drain the Node');
-  for (let answeredAt = clock.now(); clock.now() - answeredAt < API_TIMEOUT; await clock.sleep(SECOND, signal)) {
+  let answeredAt = clock.now();
+  while (clock.now() - answeredAt < API_TIMEOUT) {
     try {
       await ownNode.notices.publish('Termination', signal);
       const node = await ownNode.respond(signal);
@@ -51,6 +52,7 @@ async function drainOwnNode(context: PrepareContext, ownNode: OwnNode): Promise<
     } catch (error) {
       logFailure(error);
     }
+    await clock.sleep(SECOND, signal);
   }
   return 'the API does not answer';
 }

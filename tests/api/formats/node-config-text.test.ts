@@ -8,7 +8,9 @@ test('a node config is read from YAML', () => {
 });
 
 test('a node config of a later format is refused as that', () => {
-  expect(() => parseKubeadmNodeConfig(stringify({ formatVersion: 2 }))).toThrow('has format 2, and this kwarm reads up to 1');
+  expect(() => parseKubeadmNodeConfig(stringify({ formatVersion: 2 }))).toThrow(
+    'has format 2, and this kwarm reads up to 1',
+  );
 });
 
 test('a damaged node config is refused by its field', () => {

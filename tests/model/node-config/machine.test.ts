@@ -56,7 +56,9 @@ test("a group's settings go over the cluster's, and roles choose who gets what",
 test('the agent reads the exact text of a file or a unit', () => {
   const property = fc.property(awkwardText, (text) => {
     const spec = { fileAssets: [{ path: '/a', content: text }], hooks: [{ manifest: `A=${text}` }] };
-    const config = parseKubeadmNodeConfig(planManifests(manifests(spec)).fields('ManagedFile/nodeupconfig-nodes').Contents);
+    const config = parseKubeadmNodeConfig(
+      planManifests(manifests(spec)).fields('ManagedFile/nodeupconfig-nodes').Contents,
+    );
     expect(config.fileAssets[0].content).toBe(text);
     expect(config.hooks[0].manifest).toBe(`A=${text}`);
   });

@@ -13,7 +13,11 @@ import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { egressProxyConfig } from '../egress-proxy.js';
 import { buildControlPlaneConfig } from './control-plane.js';
 
-export function buildNodeConfig(context: KubeadmModelContext, group: NodeGroup, outputs: ApplyTimeOutputs): KubeadmNodeConfig {
+export function buildNodeConfig(
+  context: KubeadmModelContext,
+  group: NodeGroup,
+  outputs: ApplyTimeOutputs,
+): KubeadmNodeConfig {
   const { cluster, facts, assets } = context;
   const listFiles = (architecture: Architecture): NodeFile[] =>
     nodeFiles(group, assets.release, architecture).map((file) => ({
