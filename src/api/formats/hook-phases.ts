@@ -7,7 +7,7 @@ export function listPhaseHooks({ hooks = [] }: Pick<MachineConfig, 'hooks'>, pha
   const enabled = hooks.filter(({ disabled }) => !disabled);
   // A hook that needs one which needs kubelet would bring kubelet up just the same.
   const late = new Set(['kubelet.service']);
-  const waits = (hook: NamedHook) => listReferencedUnits(hook, NEEDS, hook.requires).some((unit) => late.has(unit));
+  const waits = (hook: NamedHook) => listNeededUnits(hook).some((unit) => late.has(unit));
   for (let size = 0; size < late.size;) {
     size = late.size;
     for (const { name } of enabled.filter(waits)) late.add(name);
@@ -19,9 +19,16 @@ export function listPhaseHooks({ hooks = [] }: Pick<MachineConfig, 'hooks'>, pha
   return enabled.filter((hook) => getPhase(hook) === phase);
 }
 
-const NEEDS = 'After|BindsTo|Requires|Requisite|Wants';
+/** The units that a hook starts, or waits for. */
+export function listNeededUnits(hook: Pick<NamedHook, 'manifest' | 'requires'>): string[] {
+  return listReferencedUnits(hook, 'After|BindsTo|Requires|Requisite|Wants', hook.requires);
+}
 
-function listReferencedUnits({ manifest = '' }: NamedHook, keys: string, listed: string[] = []): string[] {
+function listReferencedUnits(
+  { manifest = '' }: Pick<NamedHook, 'manifest'>,
+  keys: string,
+  listed: string[] = [],
+): string[] {
   const lines = manifest.replaceAll(/\\\r?\n/g, ' ').matchAll(new RegExp(`^\\s*(?:${keys})\\s*=(.*)`, 'gm'));
   return [...listed, ...[...lines].flatMap(([, units = '']) => units.split(/\s+/))];
 }

@@ -1,4 +1,5 @@
 import { fieldError, type Finding } from '../../finding.js';
+import { listNeededUnits } from '../../formats/hook-phases.js';
 import { isGroup, type Manifest } from '../../manifest.js';
 import { CRI_IMAGES, isUnder, SANDBOX_IMAGE, splitKey, upgradeKey } from '../../settings/containerd-keys.js';
 import { toUnitName } from '../../settings/machine.js';
@@ -16,7 +17,7 @@ const REFUSED_TOML_KEYS: [keys: string[], message: string][] = [
     "turns CRI off on EKS, beside nodeadm's registry.config_path; use containerd.registryMirrors",
   ],
   [['plugins."io.containerd.server.v1.grpc".address'], 'is where kubelet on EKS looks for containerd; remove it'],
-  [[SANDBOX_IMAGE], "comes with the machine image on EKS; remove it, or choose another image"],
+  [[SANDBOX_IMAGE], 'comes with the machine image on EKS; remove it, or choose another image'],
 ];
 
 /** nodeadm writes these again on every boot. */
@@ -32,6 +33,7 @@ export function* refuseValues(manifest: Manifest): Generator<Finding> {
     yield fieldError(manifest, 'role', 'must be Node on EKS, where kwarm makes no control plane and no bastion');
   yield* refusePoolValues(manifest);
   yield* refuseNodeadmChanges(manifest);
+  yield* refuseDeadlockedHooks(manifest);
 }
 
 function* refusePoolValues(manifest: Manifest): Generator<Finding> {
@@ -64,5 +66,16 @@ function* refuseNodeadmChanges(manifest: Manifest): Generator<Finding> {
   for (const [index, { name = '' }] of hooks.entries()) {
     if (!/^nodeadm-(boot-hook|config|run)\.service$/.test(toUnitName(name))) continue;
     yield fieldError(manifest, ['hooks', index, 'name'], 'is a unit that a node needs to join EKS; choose another');
+  }
+}
+
+/** The agent lets kubelet start only after such a hook, and these units wait for kubelet. */
+function* refuseDeadlockedHooks(manifest: Manifest): Generator<Finding> {
+  for (const [index, hook] of (manifest.spec.hooks ?? []).entries()) {
+    const needed = listNeededUnits({ manifest: hook.manifest, requires: hook.requires?.map(toUnitName) });
+    const unit = needed.find((each) => ['multi-user.target', 'nodeadm-run.service'].includes(each));
+    if (!unit || hook.disabled || needed.includes('kubelet.service')) continue;
+    const remedy = 'remove that, or have the hook require kubelet.service too';
+    yield fieldError(manifest, ['hooks', index], `needs ${unit}, which on EKS comes only after kubelet; ${remedy}`);
   }
 }

@@ -110,3 +110,14 @@ test("a whole cluster of kwarm's that gains eks has every refusal reported at on
     expect.arrayContaining(['spec.kubernetesVersion', 'spec.networkCIDR', 'spec.subnets', 'spec.kubernetesApiAccess']),
   );
 });
+
+test.each([
+  [{ manifest: '[Unit]\nAfter=multi-user.target', useRawManifest: true }, true],
+  [{ requires: ['nodeadm-run.service'] }, true],
+  [{ requires: ['nodeadm-run.service', 'kubelet.service'] }, false],
+  [{ manifest: '[Install]\nWantedBy=multi-user.target', useRawManifest: true }, false],
+])('a hook with %j would wait for the kubelet that waits for it: %s', (hook, isRefused) => {
+  const hooks = [{ name: 'a', manifest: 'ExecStart=/bin/true', ...hook }];
+  const refusal = expect.stringMatching(/^spec.hooks\[0\]: needs .* only after kubelet/);
+  expect(listManifestErrors(eksManifests({}, { hooks }))).toEqual(isRefused ? [refusal] : []);
+});
