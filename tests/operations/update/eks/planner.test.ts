@@ -5,12 +5,14 @@ import { SSMClient } from '@aws-sdk/client-ssm';
 import { mockClient } from 'aws-sdk-client-mock';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { plan } from '../../../../src/library/index.js';
+import * as kubernetesApi from '../../../../src/operations/access/kubernetes-api.js';
 import { buildGroupPolicy } from '../../../../src/operations/group-policy.js';
 import { planUpgrade } from '../../../../src/operations/update/pins/upgrade.js';
 import { ClusterState } from '../../../../src/state/cluster-state.js';
 import { openStore } from '../../../../src/state/open-store.js';
 import { SUBNET } from '../../../api/eks-manifests.js';
 import { awsError, callsOf } from '../../../aws/mock-cloud.js';
+import { AWS_NODE } from '../../../kube/eks-workloads.js';
 import { DESCRIBED, eksManifests } from '../../../model/eks/plans.js';
 import { account } from '../account.js';
 
@@ -26,7 +28,7 @@ const ROLE = {
 const OTHER_GROUP = 'sg-0aaaaaaaaaaaaaaaa';
 const VPC = { vpcId: DESCRIBED.vpcId, clusterSecurityGroupId: DESCRIBED.securityGroup, subnetIds: [SUBNET] };
 
-/** An account with an EKS cluster, and stored manifests for it. No group has a pool, so nothing asks the cluster's API. */
+/** An account with an EKS cluster, and stored manifests for it. A test that adds a pool must mock the cluster's API. */
 async function withEks(described = {}, groupSpec = {}) {
   const mocks = account();
   const [eks, ssm] = [mockClient(EKS.EKSClient), mockClient(SSMClient)];
@@ -68,6 +70,19 @@ test('a plan takes the version, network and authority from EKS, and pins the ima
   expect(fields.UserData).toContain(`cidr: ${DESCRIBED.serviceCIDR}\n`);
   expect((await state.read()).machineImages).toEqual({ [IMAGE]: 'ami-1' });
   expect(callsOf(ec2).filter((call) => /Volumes|Route|Gateway|Addresses/.test(call))).toEqual([]);
+});
+
+test("a plan has the images of a pool's DaemonSets, or else a notice that says why not", async () => {
+  await withEks({}, { warmPool: {} });
+  const list = vi.fn().mockResolvedValueOnce([AWS_NODE]).mockRejectedValue(new Error('it has no access entry'));
+  const client = vi.spyOn(kubernetesApi, 'createAdminClient').mockReturnValue({ list });
+  onTestFinished(() => client.mockRestore());
+  const [allowed, refused] = [await plan(OPTIONS), await plan(OPTIONS)].map(({ changes, notices }) => ({
+    document: changes.find(({ kind }) => kind === 'WarmPoolWorkloads')?.fields.Contents,
+    notices: notices.filter((notice) => notice.includes('DaemonSets')),
+  }));
+  expect(allowed).toEqual({ document: expect.stringContaining('"cni-init:1"'), notices: [] });
+  expect(refused).toEqual({ document: undefined, notices: [expect.stringContaining('it has no access entry')] });
 });
 
 test("upgrade cluster looks for the newest image of the control plane's release", async () => {

@@ -1,7 +1,5 @@
 import { S3Client } from '@aws-sdk/client-s3';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { resolveManifests } from '../../../../src/api/resolved/resolve.js';
-import { AssetBuilder } from '../../../../src/assets/builder.js';
 import { withEmptyCache } from '../../../../src/aws/cloud.js';
 import { listResources } from '../../../../src/aws/resources.js';
 import { warmPoolWorkloads } from '../../../../src/aws/s3/pool-content.js';
@@ -12,7 +10,6 @@ import { listChanges, makePlan } from '../../../../src/engine/plan.js';
 import { readInventory } from '../../../../src/engine/resource.js';
 import { UNKNOWN } from '../../../../src/engine/values.js';
 import { KubeError } from '../../../../src/kube/client.js';
-import { offlineFacts } from '../../../../src/model/context.js';
 import * as eksApi from '../../../../src/operations/access/eks/api.js';
 import * as kubernetesApi from '../../../../src/operations/access/kubernetes-api.js';
 import { eksPlanner } from '../../../../src/operations/update/eks/planner.js';
@@ -22,28 +19,15 @@ import { computeImpact } from '../../../../src/operations/update/impact/impact.j
 import { fakeS3 } from '../../../aws/fake-s3.js';
 import { mockCloud } from '../../../aws/mock-cloud.js';
 import { AWS_NODE, workload } from '../../../kube/eks-workloads.js';
+import { buildEksContext, eksManifests } from '../../../model/eks/plans.js';
 import { patientClock } from '../../../virtual-clock.js';
 
 const [DAEMON_SETS, DEPLOYMENTS] = ['/apis/apps/v1/daemonsets', '/apis/apps/v1/namespaces/a/deployments'];
-const KEY = 'bucket/c.io/warmpools/workloads/gpu.json';
+const KEY = 'bucket/c.io/warmpools/workloads/nodes.json';
 const FOLLOWING = { warmPool: { imagesFrom: [{ namespace: 'a' }], keepPrevious: 1 } };
-const DESCRIBED = {
-  version: '1.34',
-  endpoint: 'https://eks.example.com',
-  certificateAuthority: 'Y2E=',
-  serviceCIDR: '172.20.0.0/16',
-  vpcId: 'vpc-1',
-  securityGroup: 'sg-1',
-  subnets: [{ id: 'subnet-1', zone: 'us-east-1b' }],
-};
 
-function buildContext(spec, described = undefined) {
-  const gpu = { role: 'Node', machineType: 'g5.xlarge', maxSize: 4, subnets: ['subnet-1'], warmPool: {}, ...spec };
-  const cluster = { metadata: { name: 'c.io' }, spec: { eks: { name: 'prod', region: 'us-east-1' } } };
-  const resolved = resolveManifests({ cluster, groups: [{ metadata: { name: 'gpu' }, spec: gpu }] }, described);
-  const bundles = { 'eks-agent': 'e'.repeat(64) };
-  const facts = offlineFacts(resolved.cluster, { configBase: 's3://bucket/c.io', stateStore: '/state', bundles });
-  return eksPlanner.preview({ ...resolved, facts, assets: new AssetBuilder(resolved) }).modelContext;
+function buildContext(spec, described = {}) {
+  return buildEksContext(eksManifests({}, { machineType: 'g5.xlarge', warmPool: {}, ...spec }), described);
 }
 
 /** The cluster runs aws-node and `chat:1`. `update` carries out only the part of its plan that concerns the documents. */
@@ -59,7 +43,7 @@ function mockCluster() {
   vi.spyOn(kubernetesApi, 'createAdminClient').mockReturnValue({ list });
   let applied = [];
 
-  async function update(spec = {}, described = DESCRIBED) {
+  async function update(spec = {}, described = {}) {
     const cloud = withEmptyCache(connected);
     const modelContext = buildContext(spec, described);
     const inventory = await readInventory([warmPoolWorkloads], cloud);
@@ -99,10 +83,10 @@ test("DaemonSets are matched against the group's labels, lasting taints, type an
   const tolerations = [{ key: 'dedicated', operator: 'Exists' }];
   const selecting = (name, nodeSelector) => workload('a', name, `${name}:1`, { nodeSelector, tolerations });
   lists[DAEMON_SETS] = [
-    selecting('labels', { team: 'ml', 'kwarm/instance-group': 'gpu' }),
+    selecting('labels', { team: 'ml', 'kwarm/instance-group': 'nodes' }),
     selecting('place', {
       'node.kubernetes.io/instance-type': 'g5g.xlarge',
-      'topology.kubernetes.io/zone': 'us-east-1b',
+      'topology.kubernetes.io/zone': 'us-east-1a',
     }),
     selecting('arm', { 'kubernetes.io/arch': 'arm64' }),
     selecting('amd', { 'kubernetes.io/arch': 'amd64' }),
@@ -120,7 +104,7 @@ test.for([
 ])("on %s, nodeadm's GPU label gives a %s the images %j", async ([version, machineType, expected]) => {
   const { update, lists, listImages } = mockCluster();
   lists[DAEMON_SETS] = [workload('a', 'plugin', 'plugin:1', { nodeSelector: { 'nvidia.com/gpu.present': 'true' } })];
-  await update({ machineType }, { ...DESCRIBED, version });
+  await update({ machineType }, { version });
   expect(listImages()).toEqual(expected);
 });
 
@@ -132,12 +116,12 @@ test('new tags refresh the pool and replace no serving node, and a return to a k
   const reasons = ['image cni-init: 1 removed', 'image cni: 1 -> 2', 'image chat: 1 -> 2'];
   expect(await update(FOLLOWING)).toMatchObject({
     actions: ['update'],
-    impact: [{ group: 'gpu', serving: 'none', parked: 'refresh', reasons }],
+    impact: [{ group: 'nodes', serving: 'none', parked: 'refresh', reasons }],
   });
   expect(await update(FOLLOWING)).toMatchObject({ actions: [], impact: [] });
   lists[DEPLOYMENTS] = [workload('a', 'chat', 'chat:1')];
   expect((await update(FOLLOWING)).impact).toEqual([
-    { group: 'gpu', serving: 'none', parked: 'none', reasons: ['image chat: 2 -> 1'] },
+    { group: 'nodes', serving: 'none', parked: 'none', reasons: ['image chat: 2 -> 1'] },
   ]);
 });
 
@@ -177,7 +161,7 @@ test('the document goes with its pool, and a cluster without pools is not asked'
 test('offline the document is unknown, and does not change', () => {
   const listDocuments = (plan) => listChanges(plan).filter(({ kind }) => kind === warmPoolWorkloads.kind);
   const [before, after] = [{}, FOLLOWING].map((spec) => eksPlanner.model(buildContext(spec)));
-  expect(listDocuments(planOffline(before, []))).toMatchObject([{ name: 'gpu', fields: { Contents: UNKNOWN } }]);
+  expect(listDocuments(planOffline(before, []))).toMatchObject([{ name: 'nodes', fields: { Contents: UNKNOWN } }]);
   const plan = planOffline(after, before);
   expect(listDocuments(plan)).toEqual([]);
   expect(listImpactEntries(computeImpact(plan))).toMatchObject([{ serving: 'none', parked: 'refresh' }]);
