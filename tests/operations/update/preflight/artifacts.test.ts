@@ -22,6 +22,7 @@ async function check(bytes, spec, published = []) {
   const facts = {
     artifacts: new Map([[CHAT.source, { kind: 'listed', summary: { version: 'new', bytes } }]]),
     publishedContent: new Map([['nodes', { images: [], artifacts: published }]]),
+    workloads: new Map(),
   };
   const machines = { images: new Map(), types: new Map() };
   return runPreflight({

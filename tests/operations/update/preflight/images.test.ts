@@ -19,7 +19,7 @@ async function setUp() {
   async function check(group, cluster = {}, publishedContent = new Map()) {
     const loaded = loadResolved(manifests({ assets, ...cluster }, group));
     const findings = await imageCheck.run({
-      modelContext: { ...loaded, assets: new AssetBuilder(loaded), facts: { publishedContent } },
+      modelContext: { ...loaded, assets: new AssetBuilder(loaded), facts: { publishedContent, workloads: new Map() } },
       inventory: new Map(),
       machines: { images: new Map(), types: new Map() },
       cloud: mockCloud().cloud,
