@@ -74,7 +74,9 @@ A field with † does not apply to [a cluster that EKS runs](eks.md). It is reje
 `;
   return [
     introduction,
-    ...specs.map(([kind, spec]) => `## ${kind}\n\n${fieldTable('spec', linkSharedSections(spec, shared), listNotOnEks(kind))}`),
+    ...specs.map(
+      ([kind, spec]) => `## ${kind}\n\n${fieldTable('spec', linkSharedSections(spec, shared), listNotOnEks(kind))}`,
+    ),
     '## Shared fields\n',
     ...[...shared.values()].map(
       ({ name, schema, usedBy }) =>

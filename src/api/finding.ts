@@ -40,6 +40,11 @@ export function fieldNotice(manifest: object, path: string | Path, message: stri
   return { severity: 'notice', manifest, path: toSpecPath(path), message };
 }
 
+/** Whether a finding is about the field at `path` of this manifest, or about one under it. */
+export function isWithinField(finding: Finding, { manifest, path }: Pick<Finding, 'manifest' | 'path'>): boolean {
+  return finding.manifest === manifest && path.every((step, index) => step === finding.path[index]);
+}
+
 export function formatProblem({ file, line, column, path, message }: Problem): string {
   return `${file}:${line}:${column}: ${path ? `${path}: ` : ''}${message}`;
 }

@@ -60,7 +60,9 @@ test.each([
   [{ 'subnet-a': true, 'subnet-b': true }, ['subnet-a', 'subnet-b']],
 ])('where the subnets of EKS map public addresses as in %j, a group gets %j', async (subnets, chosen) => {
   const { kwarm } = await withCluster();
-  const { stdout, stderr } = await kwarm('create ig gpu -o json', { env: { AWS_ENDPOINT_URL: await fakeAws(subnets) } });
+  const { stdout, stderr } = await kwarm('create ig gpu -o json', {
+    env: { AWS_ENDPOINT_URL: await fakeAws(subnets) },
+  });
   expect(JSON.parse(stdout).spec.subnets).toEqual(chosen);
   expect(stderr).toContain('gets subnets of EKS cluster prod: subnet-a (us-east-1a)');
 });

@@ -7,7 +7,10 @@ import { findKubeletSetting, kubeletError, kubeletNotice } from './kubelet-findi
 /**
  * Eviction thresholds that kubelet rejects or ignores, and those that never trigger because another is reached first.
  */
-export function* checkEviction(cluster: Cluster, { manifest: group, kubelet: settings }: ResolvedGroup): Generator<Finding> {
+export function* checkEviction(
+  cluster: Cluster,
+  { manifest: group, kubelet: settings }: ResolvedGroup,
+): Generator<Finding> {
   const { evictionHard: hard, evictionSoft: soft = {}, imageGCHighThresholdPercent: high } = settings;
   const toError = (names: string[], message: string): Finding => kubeletError(cluster, group, names, message);
   const toNotice = (names: string[], message: string): Finding => kubeletNotice(cluster, group, names, message);

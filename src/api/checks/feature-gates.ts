@@ -15,7 +15,12 @@ export function* checkKubeletGates(version: string, { cluster, groups }: Manifes
     yield* checkGates(version, manifest, 'kubelet', manifest.spec.kubelet?.featureGates);
 }
 
-export function* checkGates(version: string, manifest: Manifest, section: string, gates: Gates = {}): Generator<Finding> {
+export function* checkGates(
+  version: string,
+  manifest: Manifest,
+  section: string,
+  gates: Gates = {},
+): Generator<Finding> {
   const release = `Kubernetes ${version}`;
   const outcome = `${section === 'masterKubelet' ? 'kubelet' : section} would not start`;
   for (const [name, value] of Object.entries(gates)) {

@@ -64,11 +64,7 @@ function* checkBalancers(group: InstanceGroup, region: string): Generator<Findin
     const path = ['externalLoadBalancers', index];
     if (!loadBalancerName && !targetGroupArn) yield fieldError(group, path, 'needs loadBalancerName or targetGroupArn');
     if (targetGroupArn && targetGroupArn.split(':')[3] !== region) {
-      yield fieldError(
-        group,
-        [...path, 'targetGroupArn'],
-        `must be in the cluster's region, ${region}`,
-      );
+      yield fieldError(group, [...path, 'targetGroupArn'], `must be in the cluster's region, ${region}`);
     }
   }
   if (entries.flatMap((entry) => Object.keys(entry)).length > MAX_EXTERNAL_BALANCERS) {

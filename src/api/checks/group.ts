@@ -12,7 +12,10 @@ import { checkPurchasing } from './purchasing.js';
 import { checkVolumes } from './volumes.js';
 import { checkWarmPool } from './warm-pool.js';
 
-export function* checkGroup({ manifest: cluster, region }: ResolvedCluster, resolved: ResolvedGroup): Generator<Finding> {
+export function* checkGroup(
+  { manifest: cluster, region }: ResolvedCluster,
+  resolved: ResolvedGroup,
+): Generator<Finding> {
   const group = resolved.manifest;
   yield* checkScaling(group, region);
   yield* checkVolumes(group);

@@ -7,7 +7,10 @@ import { kubeletError } from './kubelet-findings.js';
 const DEFAULT_MIN_IMAGE_SECONDS = 120;
 
 /** Settings with which kubelet would not start. Each error points at the manifest that sets the field. */
-export function* checkKubelet(cluster: Cluster, { manifest: group, kubelet: settings }: ResolvedGroup): Generator<Finding> {
+export function* checkKubelet(
+  cluster: Cluster,
+  { manifest: group, kubelet: settings }: ResolvedGroup,
+): Generator<Finding> {
   const toError = (names: string[], message: string): Finding => kubeletError(cluster, group, names, message);
 
   const { imageGCHighThresholdPercent: high, imageGCLowThresholdPercent: low } = settings;

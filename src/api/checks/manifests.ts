@@ -1,4 +1,4 @@
-import type { Finding } from '../finding.js';
+import { type Finding, isWithinField } from '../finding.js';
 import type { Manifests } from '../manifest.js';
 import { getClusterKind, resolveManifests } from '../resolved/resolve.js';
 import { checkArtifactList } from './artifacts.js';
@@ -47,7 +47,5 @@ export function checkCompleteness(manifests: Manifests): Iterable<Finding> {
 /** Adds an error for each field that the kind of control plane does not take, in place of all else found in that field. */
 export function withRefusals(manifests: Manifests, found: Finding[]): Finding[] {
   const refusals = [...getKindChecks(getClusterKind(manifests.cluster)).refuseFields(manifests, found)];
-  const isRefused = ({ manifest, path }: Finding): boolean =>
-    refusals.some((each) => each.manifest === manifest && each.path.every((step, index) => step === path[index]));
-  return [...refusals, ...found.filter((finding) => !isRefused(finding))];
+  return [...refusals, ...found.filter((finding) => !refusals.some((refusal) => isWithinField(finding, refusal)))];
 }

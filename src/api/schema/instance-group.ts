@@ -94,7 +94,10 @@ const Spec = section(
     ...volumeFields,
     instanceMetadata: optional(InstanceMetadata, 'The metadata service.'),
     iam: optional(Iam, "Who its instances are to AWS. Default: the role's profile, which kwarm makes."),
-    associatePublicIp: optional(flag, "Default: true in public subnets, false in private ones; on EKS, the subnet's own setting."),
+    associatePublicIp: optional(
+      flag,
+      "Default: true in public subnets, false in private ones; on EKS, the subnet's own setting.",
+    ),
     additionalSecurityGroups: optional(list(awsId('sg')), 'Existing security groups to add.'),
     securityGroupOverride: optional(
       awsId('sg'),

@@ -4,7 +4,10 @@ import { FileAsset, Hook, kernelParameter, packageName, sysctlParameter, VolumeM
 
 /** Fields that a Cluster and an InstanceGroup both have. The group's win. */
 export const nodeFields = {
-  kubelet: optional(Kubelet, "kubelet's settings. A group's win over the cluster's, field by field. On EKS, the defaults are nodeadm's."),
+  kubelet: optional(
+    Kubelet,
+    "kubelet's settings. A group's win over the cluster's, field by field. On EKS, the defaults are nodeadm's.",
+  ),
   sysctlParameters: optional(list(sysctlParameter), "Kernel settings. A group's win over the cluster's, by name."),
   kernelParameters: optional(list(kernelParameter), "Added to the kernel's command line, the cluster's first."),
   fileAssets: optional(list(FileAsset), "Files to write. A group's win over the cluster's, by path."),

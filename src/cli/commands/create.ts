@@ -3,7 +3,12 @@ import { KwarmError } from '../../api/errors.js';
 import { type Draft, resolveClusterName } from '../../api/reading/load.js';
 import type { GroupRole } from '../../api/settings/group.js';
 import { type StoredManifest, validateDraft, validateForPlan, toDraft } from '../../operations/manifests/load.js';
-import { type GroupChoices, scaffoldAddedGroup, scaffoldEksCluster, scaffoldKubeadmCluster } from '../../operations/manifests/scaffold.js';
+import {
+  type GroupChoices,
+  scaffoldAddedGroup,
+  scaffoldEksCluster,
+  scaffoldKubeadmCluster,
+} from '../../operations/manifests/scaffold.js';
 import { readSshCredential } from '../../operations/manifests/ssh-credential.js';
 import { readManifests, type SaveResult, saveManifests } from '../../operations/manifests/stored.js';
 import { notify } from '../../operations/options.js';

@@ -60,14 +60,24 @@ export function addCreateCommands({ create }: Verbs): void {
     .addOption(outputOption())
     .addOption(showSensitiveOption())
     .addOption(yesOption('also create the cluster on AWS'))
-    .addHelpText('after', formatExample('kwarm create cluster prod.example.com --zones us-east-1a --dry-run -o yaml', 'kwarm create cluster prod-warm --eks prod --region us-east-1'))
+    .addHelpText(
+      'after',
+      formatExample(
+        'kwarm create cluster prod.example.com --zones us-east-1a --dry-run -o yaml',
+        'kwarm create cluster prod-warm --eks prod --region us-east-1',
+      ),
+    )
     .action(lazyAction(async () => (await import('../commands/create.js')).createCluster));
 
   withEditFlags(create.command('instancegroup <group>'))
     .aliases(GROUP_ALIASES)
     .description('write the manifest of a new instance group')
     .option('--role <role>', 'node (the default), control-plane or bastion', parseRoleFlag)
-    .option('--subnet <subnets>', "subnet names, or on EKS ids, with commas; default: all but the utility subnets, or the EKS cluster's own", parseCommaList)
+    .option(
+      '--subnet <subnets>',
+      "subnet names, or on EKS ids, with commas; default: all but the utility subnets, or the EKS cluster's own",
+      parseCommaList,
+    )
     .option(
       '--edit [true|false]',
       'open it in $EDITOR first; default: on a terminal, without --set or --unset',
@@ -90,7 +100,8 @@ function rejectMixedFlags(command: Command): void {
       `error: --eks cannot go with ${stray.join(', ')}. It writes only the Cluster, whose network and control plane exist. Add groups with kwarm create ig, and apply them with kwarm update cluster.`,
     );
   }
-  if (given.includes('--region')) command.error("error: --region goes with --eks. A new cluster's --zones decide its region.");
+  if (given.includes('--region'))
+    command.error("error: --region goes with --eks. A new cluster's --zones decide its region.");
   if (!given.includes('--zones'))
     command.error('error: give --zones for a new cluster, such as us-east-1a, or --eks for one that EKS runs.');
 }

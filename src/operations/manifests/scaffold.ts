@@ -1,5 +1,5 @@
-import { resolveManifests } from '../../api/resolved/resolve.js';
 import type { Cluster } from '../../api/manifest.js';
+import { resolveManifests } from '../../api/resolved/resolve.js';
 import type { ClusterOptions } from '../options.js';
 import { scaffoldEksGroup } from './eks/scaffold.js';
 import { scaffoldKubeadmGroup } from './kubeadm/scaffold.js';

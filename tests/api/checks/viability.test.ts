@@ -44,8 +44,8 @@ describe('feature gates', () => {
       'kubeControllerManager',
       'kubeScheduler',
       'kubeProxy',
-      'kubelet',
       'masterKubelet',
+      'kubelet',
     ];
     const found = findings(Object.fromEntries(sections.map((name) => [name, gates])), { kubelet: gates });
     expect(found.map((line) => line.split('.')[0])).toEqual([

@@ -1,4 +1,4 @@
-import { fieldError, type Finding, type Path } from '../../finding.js';
+import { fieldError, type Finding, isWithinField, type Path } from '../../finding.js';
 import type { Manifest } from '../../manifest.js';
 import type { SchemaNode } from '../../schema/schema-node.js';
 import { schemas } from '../../validators.generated.js';
@@ -11,9 +11,8 @@ export function* refuseFields(manifest: Manifest, found: Finding[]): Generator<F
   const errors = found.filter((each) => each.manifest === manifest && each.severity === 'error');
   const { spec = {} } = schemas[manifest.kind].properties ?? {};
   for (const path of listRefusedFields(spec, ALLOWED_FIELDS[manifest.kind])) {
-    const isInvalid = errors.some((error) => ['spec', ...path].every((step, index) => step === error.path[index]));
-    if (!isInvalid && !isWritten(manifest.spec, path)) continue;
-    yield fieldError(manifest, path, `does not apply on EKS: ${findRemedy(path.join('.')) ?? 'remove it'}`);
+    const refusal = fieldError(manifest, path, `does not apply on EKS: ${findRemedy(path.join('.')) ?? 'remove it'}`);
+    if (isWritten(manifest.spec, path) || errors.some((error) => isWithinField(error, refusal))) yield refusal;
   }
 }
 

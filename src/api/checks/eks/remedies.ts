@@ -2,9 +2,12 @@ import { split } from './allowed-fields.js';
 
 /** Why a field does not apply on EKS and what to do, each with its fields. A section stands for all that it holds. */
 const REMEDIES: [remedy: string, fields: string][] = [
-  ['EKS decides the version, and nodes follow it; remove it, and upgrade the cluster in EKS', 'kubernetesVersion channel'],
+  [
+    'EKS decides the version, and nodes follow it; remove it, and upgrade the cluster in EKS',
+    'kubernetesVersion channel',
+  ],
   ["the subnets exist already; remove it, and list their ids in each group's subnets", 'subnets'],
-  ["the subnets decide the zones; remove it", 'zones'],
+  ['the subnets decide the zones; remove it', 'zones'],
   [
     "kwarm uses the EKS cluster's network, and never changes it; remove it",
     `DisableSubnetTags additionalNetworkCIDRs clusterDNSDomain networkCIDR networkID networking nonMasqueradeCIDR podCIDR
@@ -43,7 +46,10 @@ const REMEDIES: [remedy: string, fields: string][] = [
     'containerd.packages containerd.runc containerd.sandboxImage containerd.skipInstall containerd.version',
   ],
   ["nodeadm writes containerd's config.toml; remove it, and set keys in containerd.configAdditions", 'containerd'],
-  ['Amazon Linux has no unattended upgrades; remove it, and get a newer image with `kwarm upgrade cluster`', 'updatePolicy'],
+  [
+    'Amazon Linux has no unattended upgrades; remove it, and get a newer image with `kwarm upgrade cluster`',
+    'updatePolicy',
+  ],
 ];
 
 const BY_FIELD = new Map(REMEDIES.flatMap(([remedy, fields]) => split(fields).map((field) => [field, remedy])));

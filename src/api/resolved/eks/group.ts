@@ -32,7 +32,10 @@ export function resolveEksGroup(cluster: EksCluster, group: InstanceGroup): Reso
   };
 }
 
-function defaultImage(version: string, { machineType, machineTypes }: Pick<ResolvedGroup, 'machineType' | 'machineTypes'>): string {
+function defaultImage(
+  version: string,
+  { machineType, machineTypes }: Pick<ResolvedGroup, 'machineType' | 'machineTypes'>,
+): string {
   const architecture = architectureByName(machineType) === 'arm64' ? 'arm64' : 'x86_64';
   const family = `amazon-linux-2023/${architecture}/${chooseImageVariant(machineTypes)}`;
   return `ssm:/aws/service/eks/optimized-ami/${version}/${family}/recommended/image_id`;

@@ -76,7 +76,10 @@ function scaffoldControlPlane({ name, zones, controlPlaneZones, controlPlane }: 
   return Array.from({ length: count }, (_, index) => {
     const zone = memberZones[index % memberZones.length] ?? '';
     const suffix = count > memberZones.length ? `-${Math.floor(index / memberZones.length) + 1}` : '';
-    return scaffoldUbuntuGroup(name, `control-plane-${zone}${suffix}`, 'ControlPlane', [zone], { ...controlPlane, count: 1 });
+    return scaffoldUbuntuGroup(name, `control-plane-${zone}${suffix}`, 'ControlPlane', [zone], {
+      ...controlPlane,
+      count: 1,
+    });
   });
 }
 

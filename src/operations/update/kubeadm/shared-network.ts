@@ -2,7 +2,13 @@ import { checkClusterRangeOverlap } from '../../../api/checks/kubeadm/cluster-ra
 import { fieldError, type Finding, fieldNotice } from '../../../api/finding.js';
 import type { Cluster } from '../../../api/manifest.js';
 import { cloudControllerTag } from '../../../api/names.js';
-import { listSubnets, isPublic, type Subnet, usesCloudController, listVpcRanges } from '../../../api/settings/cluster.js';
+import {
+  listSubnets,
+  isPublic,
+  type Subnet,
+  usesCloudController,
+  listVpcRanges,
+} from '../../../api/settings/cluster.js';
 import { contains, overlap, parseRange } from '../../../api/values/cidr.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import {

@@ -86,7 +86,10 @@ test('the subnet decides on a public address unless the group does', () => {
 
 test.each([
   [{}, {}],
-  [{ registryPullQPS: 0, logLevel: 4 }, { registryPullQPS: 0, logging: { verbosity: 4 } }],
+  [
+    { registryPullQPS: 0, logLevel: 4 },
+    { registryPullQPS: 0, logging: { verbosity: 4 } },
+  ],
   [{ evictionHard: 'memory.available<1Gi' }, { evictionHard: { 'memory.available': '1Gi' } }],
   [{ shutdownGracePeriod: '15s' }, { shutdownGracePeriod: '15s', shutdownGracePeriodCriticalPods: '5s' }],
   [{ shutdownGracePeriodCriticalPods: '1m' }, { shutdownGracePeriod: '150s', shutdownGracePeriodCriticalPods: '1m' }],
