@@ -83,6 +83,7 @@ async function lastLineOf(command) {
   vi.spyOn(copying, 'copyAssets').mockResolvedValue({ images: [], files: [] });
   vi.spyOn(access, 'exportKubeconfig').mockImplementation(async ({ adminLifetime }) => ({
     cluster: 'c',
+    hasUser: adminLifetime !== undefined,
     adminUntil: adminLifetime && new Date(0),
   }));
   vi.spyOn(process, 'argv', 'get').mockReturnValue(['node', 'kwarm', ...command.split(' ')]);
