@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { parse as parseYaml } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { PLAN_PICTURE, renderPlanPicture } from '../scripts/plan-picture.js';
 import { renderReferencePages, listRunnableCommands } from '../scripts/reference-pages.js';
 import { buildProgram } from '../src/cli/program/program.js';
@@ -125,13 +125,16 @@ test.for([
 
 const snippets = pages.flatMap((page) =>
   findCodeBlocks(page, 'yaml')
-    .map((block, index) => [`${page}'s YAML block ${index + 1}`, parseYaml(block, { merge: true })])
+    .map((block, index) => [
+      `${page}'s YAML block ${index + 1}`,
+      parseAllDocuments(block, { merge: true }).map((document) => document.toJS()),
+    ])
     // The others are a lone comment, and Pods.
-    .filter(([, snippet]) => snippet !== null && !snippet.spec?.containers),
+    .filter(([, [first]]) => first && !first.spec?.containers),
 );
 
-test.for(snippets)('%s is valid in a manifest', ([, snippet]) => {
-  const errors = embedSnippet(snippet).map(listManifestErrors);
+test.for(snippets)('%s is valid in a manifest', ([, documents]) => {
+  const errors = (documents.length > 1 ? [documents] : embedSnippet(documents[0])).map(listManifestErrors);
   expect(errors.some((each) => each.length === 0) ? [] : errors).toEqual([]);
 });
 
