@@ -1,6 +1,6 @@
 import { fieldError, type Finding } from '../../finding.js';
 import { listNeededUnits } from '../../formats/hook-phases.js';
-import { isGroup, type Manifest } from '../../manifest.js';
+import { type InstanceGroup, isGroup, type Manifest } from '../../manifest.js';
 import { CRI_IMAGES, isUnder, SANDBOX_IMAGE, splitKey, upgradeKey } from '../../settings/containerd-keys.js';
 import { toUnitName } from '../../settings/machine.js';
 
@@ -34,6 +34,7 @@ export function* refuseValues(manifest: Manifest): Generator<Finding> {
   yield* refusePoolValues(manifest);
   yield* refuseNodeadmChanges(manifest);
   yield* refuseDeadlockedHooks(manifest);
+  if (isGroup(manifest)) yield* refuseNodeadmRuns(manifest);
 }
 
 function* refusePoolValues(manifest: Manifest): Generator<Finding> {
@@ -62,6 +63,10 @@ function* refuseNodeadmChanges(manifest: Manifest): Generator<Finding> {
   for (const [index, { path = '' }] of fileAssets.entries()) {
     const [, remedy] = NODEADM_FILES.find(([pattern]) => pattern.test(path)) ?? [];
     if (remedy) yield fieldError(manifest, ['fileAssets', index, 'path'], `${path} is written by nodeadm; ${remedy}`);
+    if (path.startsWith('/etc/eks/nodeadm.d/')) {
+      const message = 'may be written after nodeadm has read that folder; write it from additionalUserData';
+      yield fieldError(manifest, ['fileAssets', index, 'path'], message);
+    }
   }
   for (const [index, { name = '' }] of hooks.entries()) {
     if (!/^nodeadm-(boot-hook|config|run)\.service$/.test(toUnitName(name))) continue;
@@ -77,5 +82,14 @@ function* refuseDeadlockedHooks(manifest: Manifest): Generator<Finding> {
     if (!unit || hook.disabled || needed.includes('kubelet.service')) continue;
     const remedy = 'remove that, or have the hook require kubelet.service too';
     yield fieldError(manifest, ['hooks', index], `needs ${unit}, which on EKS comes only after kubelet; ${remedy}`);
+  }
+}
+
+/** nodeadm would wait for kubelet, kubelet for the agent, and the agent for the script. */
+function* refuseNodeadmRuns(group: InstanceGroup): Generator<Finding> {
+  for (const [index, { content }] of (group.spec.additionalUserData ?? []).entries()) {
+    if (!/^[^#\n]*\bnodeadm init\b(?!.* (-s|--skip)[ =]run\b)/m.test(content)) continue;
+    const message = 'runs `nodeadm init`, which would never end; remove that, since the machine image runs it itself';
+    yield fieldError(group, ['additionalUserData', index, 'content'], message);
   }
 }

@@ -36,6 +36,7 @@ test.each([
   [adding('grpc.address', '/run/other.sock'), /where kubelet on EKS looks/],
   [{ fileAssets: [{ path: '/etc/containerd/config.toml' }] }, /by nodeadm; use containerd.configAdditions$/],
   [{ fileAssets: [{ path: '/etc/kubernetes/kubelet/config.json' }] }, /by nodeadm; use kubelet$/],
+  [{ fileAssets: [{ path: '/etc/eks/nodeadm.d/a.yaml' }] }, /write it from additionalUserData$/],
   [{ hooks: [{ name: 'nodeadm-run', disabled: true }] }, /^spec.hooks\[0\].name: .*needs to join EKS/],
   [{ sysctlParameters: ['vm.overcommit_memory=0'] }, /kubelet starts only if vm.overcommit_memory is 1/],
   [{ kubelet: { imageGCHighThresholdPercent: 70 } }, /must be below the high one/],
@@ -120,4 +121,14 @@ test.each([
   const hooks = [{ name: 'a', manifest: 'ExecStart=/bin/true', ...hook }];
   const refusal = expect.stringMatching(/^spec.hooks\[0\]: needs .* only after kubelet/);
   expect(listManifestErrors(eksManifests({}, { hooks }))).toEqual(isRefused ? [refusal] : []);
+});
+
+test.each([
+  ['/usr/bin/nodeadm init -c file:///etc/node.yaml', true],
+  ['nodeadm init --skip run', false],
+  ['# nodeadm init comes later', false],
+])('user data with the line %j would wait for the kubelet that waits for it: %s', (line, isRefused) => {
+  const additionalUserData = [{ name: 'a.sh', type: 'text/x-shellscript', content: `#!/bin/sh\n${line}\n` }];
+  const refusal = expect.stringMatching(/^spec.additionalUserData\[0\].content: runs `nodeadm init`/);
+  expect(listManifestErrors(eksManifests({}, { additionalUserData }))).toEqual(isRefused ? [refusal] : []);
 });
