@@ -16,6 +16,8 @@ export interface AgentRole<C extends NodeConfig> {
   join(signal: AbortSignal): Promise<void>;
   /** Undoes a join, if there was one: it waits for the drain, and removes all that the pods have left. */
   leave(signal: AbortSignal): Promise<void>;
+  /** Adds what the machine image lacks for the pool's state. It comes before the content, which may fill the disk. */
+  prepareToPark?(signal: AbortSignal): Promise<void>;
   /** After `leave`, gives up the Node and its credentials. */
   deregister(signal: AbortSignal): Promise<void>;
   /** Sees to it that the Node is drained, by the controller or by the instance itself. */
@@ -86,6 +88,7 @@ async function warmUp(agent: Agent, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     await agent.waitForContainerd(signal);
     await agent.leave(signal);
+    await agent.prepareToPark?.(signal);
     try {
       await agent.content.warm(signal);
     } finally {

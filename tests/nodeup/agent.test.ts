@@ -22,6 +22,16 @@ describe('bound for the pool', () => {
     expect(group.answers).toEqual([WARMED]);
   });
 
+  test('what the pool state needs comes before the content', async () => {
+    const { group, prepareToPark, warm, pass } = boot();
+    group.enterPool();
+    prepareToPark.mockImplementation(taking(100));
+    await pass(99);
+    expect(warm).not.toHaveBeenCalled();
+    await pass(3);
+    expect(group.answers).toEqual([WARMED]);
+  });
+
   test('heartbeats cover the install, also while the target is unknown', async () => {
     const { group, prepare, pass } = boot();
     group.wait('Warmed:Pending:Wait');
@@ -371,6 +381,7 @@ function boot() {
     readAhead: step(),
     join: step(),
     leave: step(),
+    prepareToPark: step(),
     deregister: step(),
     handleTermination: step(),
     reporter: { update: vi.fn(), updateAndFlush: step() },

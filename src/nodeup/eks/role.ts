@@ -6,6 +6,7 @@ import type { RoleFactory } from '../assemble.js';
 import type { PrepareContext } from '../context.js';
 import { listRegistriesWithEcrMirror, writeMirrorTokens } from '../images/mirror-logins.js';
 import { LifecycleHook } from '../lifecycle/lifecycle-hook.js';
+import { prepareHibernation } from './hibernation.js';
 import { join } from './join.js';
 import { connectAsNode, OwnNode } from './own-node.js';
 import { nodeadmPrograms } from './programs.js';
@@ -35,6 +36,7 @@ export const eksRole: RoleFactory<EksNodeConfig> = (context, autoScaling) => {
       void keepMirrorTokens({ ...context, signal });
       if (config.terminations) node.notices.relayEc2Notices(signal, () => node.respond(signal)).catch(() => undefined);
     },
+    prepareToPark: (signal) => prepareHibernation({ ...context, signal }),
     // A node cannot delete its Node, so none returns to the pool.
     leave: nothing,
     deregister: nothing,
