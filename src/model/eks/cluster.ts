@@ -51,6 +51,8 @@ export function modelEksCluster(context: EksModelContext): AwsTask[] {
   };
 
   return [
+    // It holds the lock and the copy of the state, so it outlives the last group.
+    ...(configBase.bucket ? [configBase.bucket] : []),
     ...(facts.isRoleInUse ? [profile, ...roleAccess] : []),
     ...profileEntries,
     ...groups.filter(isNodeGroup).flatMap((group) => modelGroup(context, modelFoundation(group), group)),

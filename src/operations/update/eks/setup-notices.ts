@@ -12,6 +12,7 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: EksModelContext): 
   const created = splitPlanByGroup(plan).flatMap(({ name, scaling }) => (scaling.before ? [] : name));
   const withGpus = groups.flatMap(({ name, offersGpus }) => (offersGpus && created.includes(name) ? name : []));
   const notices = ecrCacheNotices(modelContext, 'Node', eksPermissions(modelContext));
+  if (groups.length === 0) notices.push(`${cluster.name} has no groups. Add one with \`kwarm create ig\`.`);
   if (withGpus.length > 0) {
     notices.push(
       `Pods get the GPUs of ${withGpus.join(', ')} only if NVIDIA's device plugin runs in ${cluster.eksName}. Neither the image nor kwarm installs it.`,

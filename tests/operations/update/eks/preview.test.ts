@@ -40,6 +40,15 @@ test('a new tag refreshes the pool, and replaces no serving node', async () => {
   ]);
 });
 
+test("kwarm's bucket, which holds the copy of the state, stays when the last group goes", async () => {
+  const [cluster, group] = serving(41);
+  const { changes, notices } = await previewChange([cluster], [cluster, group]);
+  const kinds = changes.map(({ kind }) => kind);
+  expect(kinds).toContain('AutoscalingGroup');
+  expect(kinds).not.toContain('S3Bucket');
+  expect(notices).toContainEqual(expect.stringContaining('has no groups. Add one'));
+});
+
 test("a new group with GPUs is told of NVIDIA's device plugin, once", async () => {
   const documents = serving(41, { machineType: 'g5.xlarge' });
   expect((await previewChange(documents)).notices).toContainEqual(expect.stringContaining('device plugin'));
