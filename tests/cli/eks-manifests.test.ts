@@ -1,9 +1,19 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { cli } from './kwarm.js';
 
 const ARN = 'arn:aws:eks:eu-north-1:123456789012:cluster/Prod_1';
+
+/** By sort of subnet, the target of its own table's default route. `main` has no table, and the VPC's has a NAT gateway. */
+const TARGETS = {
+  private: '<natGatewayId>nat-1</natGatewayId>',
+  public: '<gatewayId>igw-1</gatewayId>',
+  unaddressed: '<gatewayId>igw-1</gatewayId>',
+  blackhole: '<natGatewayId>nat-2</natGatewayId><state>blackhole</state>',
+  isolated: undefined,
+};
 
 async function withCluster() {
   const session = cli();
@@ -56,9 +66,12 @@ test.each([
 });
 
 test.each([
-  [{ 'subnet-a': false, 'subnet-b': true, 'subnet-c': false }, ['subnet-a', 'subnet-c']],
-  [{ 'subnet-a': true, 'subnet-b': true }, ['subnet-a', 'subnet-b']],
-])('where the subnets of EKS map public addresses as in %j, a group gets %j', async (subnets, chosen) => {
+  [
+    { 'subnet-a': 'private', 'subnet-b': 'public', 'subnet-c': 'main', 'subnet-d': 'isolated' },
+    ['subnet-a', 'subnet-c'],
+  ],
+  [{ 'subnet-a': 'public', 'subnet-b': 'unaddressed', 'subnet-c': 'blackhole' }, ['subnet-a']],
+])('where the subnets of EKS are %j, a group gets %j', async (subnets, chosen) => {
   const { kwarm } = await withCluster();
   const { stdout, stderr } = await kwarm('create ig gpu -o json', {
     env: { AWS_ENDPOINT_URL: await fakeAws(subnets) },
@@ -67,13 +80,21 @@ test.each([
   expect(stderr).toContain('gets subnets of EKS cluster prod: subnet-a (us-east-1a)');
 });
 
+test('where no subnet of EKS has a way out, a group needs its subnets from a flag', async () => {
+  const { kwarm } = await withCluster();
+  const { stderr } = await kwarm('create ig gpu', {
+    env: { AWS_ENDPOINT_URL: await fakeAws({ 'subnet-a': 'isolated' }) },
+  });
+  expect(stderr).toContain('--subnet, since none that EKS cluster prod lists would let a node reach the internet');
+});
+
 test('where AWS cannot be asked, a group needs its subnets from a flag', async () => {
   const { kwarm } = await withCluster();
   expect((await kwarm('create ig gpu')).stderr).toContain("Give the ids of the group's subnets with --subnet");
   expect((await kwarm('create ig gpu --set spec.subnets=[subnet-1]')).exitCode).toBe(0);
 });
 
-/** Answers DescribeCluster and DescribeSubnets. `subnets` says of each whether it maps public addresses. */
+/** Answers DescribeCluster, DescribeSubnets and DescribeRouteTables. `subnets` gives the sort of each. */
 async function fakeAws(subnets) {
   const cluster = {
     status: 'ACTIVE',
@@ -84,16 +105,30 @@ async function fakeAws(subnets) {
     resourcesVpcConfig: { vpcId: 'vpc-1', subnetIds: Object.keys(subnets) },
   };
   const items = Object.entries(subnets).map(
-    ([id, isPublic]) =>
-      `<item><subnetId>${id}</subnetId><availabilityZone>us-east-1${id.at(-1)}</availabilityZone><mapPublicIpOnLaunch>${isPublic}</mapPublicIpOnLaunch></item>`,
+    ([id, sort]) =>
+      `<item><subnetId>${id}</subnetId><availabilityZone>us-east-1${id.at(-1)}</availabilityZone><mapPublicIpOnLaunch>${sort === 'public'}</mapPublicIpOnLaunch></item>`,
   );
-  const xml = `<DescribeSubnetsResponse><subnetSet>${items.join('')}</subnetSet></DescribeSubnetsResponse>`;
-  const server = createServer(({ url }, response) => {
-    const isEks = url === '/clusters/prod';
-    response.setHeader('content-type', isEks ? 'application/json' : 'text/xml');
-    response.end(isEks ? JSON.stringify({ cluster }) : xml);
+  const tables = [
+    formatRouteTable('<main>true</main>', TARGETS.private),
+    ...Object.entries(subnets)
+      .filter(([, sort]) => sort !== 'main')
+      .map(([id, sort]) => formatRouteTable(`<subnetId>${id}</subnetId>`, TARGETS[sort])),
+  ];
+  const answers = {
+    DescribeSubnets: `<subnetSet>${items.join('')}</subnetSet>`,
+    DescribeRouteTables: `<routeTableSet>${tables.join('')}</routeTableSet>`,
+  };
+  const server = createServer(async (request, response) => {
+    const action = new URLSearchParams(await text(request)).get('Action');
+    response.setHeader('content-type', action ? 'text/xml' : 'application/json');
+    response.end(action ? `<${action}Response>${answers[action]}</${action}Response>` : JSON.stringify({ cluster }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close());
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+function formatRouteTable(association, target) {
+  const route = target ? `<item><destinationCidrBlock>0.0.0.0/0</destinationCidrBlock>${target}</item>` : '';
+  return `<item><associationSet><item>${association}</item></associationSet><routeSet>${route}</routeSet></item>`;
 }
