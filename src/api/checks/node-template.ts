@@ -15,9 +15,24 @@ export function* checkNodeTemplate(cluster: Cluster, resolved: ResolvedGroup): G
   const group = resolved.manifest;
   yield* checkLabelsAndTaints(group);
   if (resolved.size.min > 0) return;
-  yield* checkZones(resolved);
+  yield* checkTemplateZones(resolved);
   yield* checkTypes(group);
   yield* checkStorage(cluster, group);
+}
+
+/** Where only AWS knows the zones, this finds nothing until the group is resolved with them. */
+export function* checkTemplateZones({
+  manifest: group,
+  subnets,
+  autoscaling,
+  size,
+}: ResolvedGroup): Generator<Finding> {
+  const zones = new Set(subnets.flatMap(({ zone }) => zone ?? []));
+  if (!autoscaling?.hasNodeTemplate || size.min > 0 || zones.size < 2) return;
+  const message =
+    `span ${zones.size} zones, but an autoscaler takes an empty group to be in one of them, and AWS may launch in any; ` +
+    'for pods that need a zone, as those with an EBS volume do, make a group for each zone';
+  yield fieldNotice(group, 'subnets', message);
 }
 
 function* checkLabelsAndTaints(group: InstanceGroup): Generator<Finding> {
@@ -43,15 +58,6 @@ function* checkLabelsAndTaints(group: InstanceGroup): Generator<Finding> {
       yield fieldNotice(group, ['taints', index], `has the key of another taint, and a tag holds only one, ${UNSEEN}`);
     }
   }
-}
-
-function* checkZones({ manifest: group, subnets }: ResolvedGroup): Generator<Finding> {
-  const zones = new Set(subnets.flatMap(({ zone }) => zone ?? []));
-  if (zones.size < 2) return;
-  const message =
-    `span ${zones.size} zones, but an autoscaler takes an empty group to be in one of them, and AWS may launch in any; ` +
-    'for pods that need a zone, as those with an EBS volume do, make a group for each zone';
-  yield fieldNotice(group, 'subnets', message);
 }
 
 function* checkTypes(group: InstanceGroup): Generator<Finding> {

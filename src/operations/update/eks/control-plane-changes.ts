@@ -57,7 +57,7 @@ function diffRelease(group: GroupPlan): Difference | undefined {
   return diffTemplates(group, 'Image', /\/eks\/optimized-ami\/(1\.\d+)\//);
 }
 
-/** kwarm's NodeConfig comes before any of the user's. */
+/** kwarm's NodeConfig comes before the user's parts, which might hold such a line too. */
 function diffAuthority(group: GroupPlan): Difference | undefined {
   return diffTemplates(group, 'UserData', /^ +certificateAuthority: ([\w+/=]+)$/m);
 }

@@ -1,4 +1,5 @@
 import { checkKubeletGates } from '../../../api/checks/feature-gates.js';
+import { checkTemplateZones } from '../../../api/checks/node-template.js';
 import { fieldError } from '../../../api/finding.js';
 import type { EksFields } from '../../../api/formats/cluster-record.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
@@ -51,6 +52,7 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
       ...access.findings,
       ...tagFindings,
       ...checkImageVersions(modelContext, machines),
+      ...modelContext.groups.flatMap((group) => [...checkTemplateZones(group)]),
       ...checkKubeletGates(running.version, sourceManifests(modelContext)),
     ]);
     const facts: EksFacts = {

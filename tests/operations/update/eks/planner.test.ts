@@ -85,6 +85,18 @@ test("a plan has the images of a pool's DaemonSets, or else a notice that says w
   expect(refused).toEqual({ document: undefined, notices: [expect.stringContaining('it has no access entry')] });
 });
 
+test('a group that can be empty is warned of several zones, which only AWS knows', async () => {
+  const zones = { [SUBNET]: 'us-east-1a', 'subnet-2': 'us-east-1b' };
+  const { ec2 } = await withEks({}, { minSize: 0, maxSize: 2, subnets: Object.keys(zones) });
+  const Subnets = Object.entries(zones).map(([SubnetId, AvailabilityZone]) => ({
+    SubnetId,
+    AvailabilityZone,
+    VpcId: VPC.vpcId,
+  }));
+  ec2.on(EC2.DescribeSubnetsCommand).resolves({ Subnets });
+  expect((await plan(OPTIONS)).notices).toContainEqual(expect.stringContaining('spec.subnets: span 2 zones'));
+});
+
 test("upgrade cluster looks for the newest image of the control plane's release", async () => {
   await withEks();
   expect((await planUpgrade(OPTIONS)).images).toMatchObject([{ image: IMAGE, newest: 'ami-1' }]);
