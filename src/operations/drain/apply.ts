@@ -74,6 +74,8 @@ export async function removeInstances(
     const shrinking = drains.filter((drain): drain is ShrinkingGroup => drain.limit !== undefined);
     await removeSurplus(roll, shrinking, getSession);
     for (const drain of drains) if (drain.isMoving) await replaceInRemovedSubnets(roll, drain, getSession);
+    const deleted = drains.filter(({ limit }) => limit === 'deleted').map(({ autoScalingGroup }) => autoScalingGroup);
+    await roll.controlPlane.seeOutTerminating(roll, deleted, getSession);
     if (session) await getDrainer(session)?.releaseNodes(roll.signal);
   } catch (error) {
     const { rolls = {} } = await roll.state.read().catch(() => ({ rolls: undefined }));

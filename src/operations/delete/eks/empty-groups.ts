@@ -6,18 +6,18 @@ import { describeGroups, type Group, isBeingDeleted, readOwnedGroups } from '../
 import { type Cloud, readEach, withEmptyCache } from '../../../aws/cloud.js';
 import { MINUTE } from '../../../clients/clock.js';
 import { forEachSettled } from '../../../clients/concurrency.js';
-import { isTerminating, parseInstance } from '../../../pool/instance.js';
 import { listSuspended } from '../../../pool/snapshot.js';
 import { getControlPlane } from '../../access/api-access.js';
-import { filterJoined, findNodeAccess } from '../../drain/access.js';
+import { findNodeAccess } from '../../drain/access.js';
 import { removeInstances } from '../../drain/apply.js';
+import { removeNodesOnceTerminated } from '../../drain/eks/terminating.js';
 import type { GroupDrain } from '../../drain/plan.js';
 import { findSurplus } from '../../drain/surplus.js';
 import { getTaggedGroupName } from '../../group-tags.js';
 import { parseStoredManifests } from '../../manifests/load.js';
 import { notify } from '../../options.js';
 import { createRollContext, type NodeAccess, type RollContext, startSession } from '../../roll/context.js';
-import { isTerminatingOnEc2, removeNode } from '../../roll/instance.js';
+import { isTerminatingOnEc2 } from '../../roll/instance.js';
 import type { DeletedCluster, DeletionOptions } from '../remover.js';
 
 const LAUNCH = { SuspendProcesses: ['Launch'] };
@@ -28,7 +28,9 @@ export async function planGroupDrains(cloud: Cloud): Promise<GroupDrain[]> {
   return readEach(groups, async (group): Promise<GroupDrain[]> => {
     const removed = await findSurplus(cloud, { group, instances: await inspectInstances(cloud, group) }, 'deleted', []);
     const names = { name: getTaggedGroupName(group), autoScalingGroup: group.AutoScalingGroupName };
-    return [{ ...names, role: 'Node', limit: 'deleted', removed, replaced: [], isMoving: false, mustMove: () => false }];
+    return [
+      { ...names, role: 'Node', limit: 'deleted', removed, replaced: [], isMoving: false, mustMove: () => false },
+    ];
   });
 }
 
@@ -52,11 +54,18 @@ export async function emptyGroups(
   // Before any change. Groups without nodes need no access at all.
   if (drains.some(({ removed }) => removed.length > 0)) await findAccess();
 
-  const groups = await describeGroups(cloud, drains.map(({ autoScalingGroup }) => autoScalingGroup));
+  const groups = await describeGroups(
+    cloud,
+    drains.map(({ autoScalingGroup }) => autoScalingGroup),
+  );
   try {
     await forEachSettled(groups, (group) => freeze(cloud, group));
     await removeInstances(roll, drains, findAccess, options, 'deletion');
-    await seeOutTerminating(roll, Object.values(rolls).flatMap(({ leaving }) => leaving), findAccess);
+    await removeEarlierNodes(
+      roll,
+      Object.values(rolls).flatMap(({ leaving }) => leaving),
+      findAccess,
+    );
   } catch (error) {
     // The signal may be what ended the work.
     const cleanUp = { ...cloud, signal: AbortSignal.timeout(MINUTE) };
@@ -82,28 +91,21 @@ async function thaw(cloud: Cloud, group: Group): Promise<void> {
   if (listSuspended(group, LAUNCH.SuspendProcesses).length === 0) await setProcessesAndMetrics(cloud, name, LAUNCH, {});
 }
 
-/**
- * A node that a scale-in has taken is draining itself in the hook, and deleting its group would cut that short. An
- * earlier run may also have been killed before it deleted the Nodes of the `earlier` instances.
- */
-async function seeOutTerminating(
+/** An earlier run may have been killed before it deleted the Nodes of the instances that it had terminated. */
+async function removeEarlierNodes(
   roll: RollContext,
   earlier: string[],
   findAccess: () => Promise<NodeAccess>,
 ): Promise<void> {
-  const instances = (await readOwnedGroups(roll.cloud)).flatMap(({ Instances = [] }) => Instances).map(parseInstance);
   const gone = await readEach(earlier, async (id) => ((await isTerminatingOnEc2(roll, id)) ? [id] : []));
-  const ids = [...new Set([...instances.filter(isTerminating).map(({ id }) => id), ...gone])];
-  if (ids.length === 0) return;
-  const session = startSession(roll, await findAccess());
-  for (const id of await filterJoined(session, ids)) {
-    roll.reportProgress(`Waiting for ${id}, which is terminating`);
-    await removeNode(session, id);
-  }
+  if (gone.length > 0) await removeNodesOnceTerminated(startSession(roll, await findAccess()), gone);
 }
 
 /** A deletion needs no valid manifest. Of a valid one it takes how many nodes may be drained at once. */
 function buildEmptyManifests({ clusterName, region }: Cloud, eksName: string, stored?: Manifests): Manifests {
   const spec = { eks: { name: eksName, region }, rollingUpdate: stored?.cluster.spec.rollingUpdate };
-  return { cluster: { apiVersion: 'kops.k8s.io/v1alpha2', kind: 'Cluster', metadata: { name: clusterName }, spec }, groups: [] };
+  return {
+    cluster: { apiVersion: 'kops.k8s.io/v1alpha2', kind: 'Cluster', metadata: { name: clusterName }, spec },
+    groups: [],
+  };
 }
