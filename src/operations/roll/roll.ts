@@ -1,7 +1,6 @@
 import { KwarmError, errorMessage } from '../../api/errors.js';
 import { type Node, NODES } from '../../kube/objects.js';
 import { findHoldExpiry } from '../../kube/scale-down.js';
-import { isWarm } from '../../pool/instance.js';
 import { type AccessOptions, type ApiAccess, findApi } from '../access/api-access.js';
 import { createAdminClient } from '../access/kubernetes-api.js';
 import { validateDraft, toDraft } from '../manifests/load.js';
@@ -115,7 +114,8 @@ export async function planRollWithContext(
 
   const apply = async (lock: ClusterLock): Promise<void> => {
     if (obstacles.length > 0) throw new KwarmError(obstacles.join('\n'));
-    if (!targets.flatMap((target) => target.instances).every(isWarm)) await rejectUndrainableRoll(roll);
+    // Also for warm instances alone: their group's Nodes are held, and a scale-out may take one into service.
+    if (instances.length > 0) await rejectUndrainableRoll(roll);
     if (workloads) await publishWorkloadImages(cloud, workloads, roll.reportProgress);
     try {
       await replaceAll(lock);

@@ -83,6 +83,13 @@ test('a caller who may not evict is told so before anything changes', async () =
   expect({ log: world.log, written: world.written }).toEqual({ log: [], written: [] });
 });
 
+test('a caller who may only read is told so at once, also where only a parked instance is stale', async () => {
+  const world = guest({ nodes: { warm: ['1a'] } });
+  world.denied = ['nodes'];
+  await expect(world.roll()).rejects.toThrow(/needs .*patch nodes/);
+  expect(world.log).toEqual([]);
+});
+
 test('access that is lost in the middle of a drain costs no node', async () => {
   const world = serving();
   world.blocked = ['app'];
