@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { LAUNCH_HOOK, TAGS } from '../../../src/api/names.js';
 import { withEmptyCache } from '../../../src/aws/cloud.js';
 import { KubeError } from '../../../src/kube/client.js';
+import { refreshWarmPools } from '../../../src/library/index.js';
 import * as apiAccess from '../../../src/operations/access/api-access.js';
 import * as kubernetesApi from '../../../src/operations/access/kubernetes-api.js';
 import * as inspect from '../../../src/operations/pools/inspect.js';
@@ -64,6 +65,13 @@ test('a plan shows what a new tag would refresh, and writes nothing', async () =
   lists[DEPLOYMENTS] = [workload('a', 'chat', 'chat:2')];
   expect((await plan()).instances).toMatchObject([{ id: 'i-a0', reason: 'outdated: it lacks chat:2' }]);
   expect({ written, notices }).toEqual({ written: [], notices: [expect.stringContaining('not published yet')] });
+});
+
+test("the library's dry run goes by the workloads too", async () => {
+  const { lists, written } = mockCluster();
+  lists[DEPLOYMENTS] = [workload('a', 'chat', 'chat:2')];
+  const { instances } = await refreshWarmPools({ dryRun: true });
+  expect({ instances, written }).toMatchObject({ instances: [{ reason: 'outdated: it lacks chat:2' }], written: [] });
 });
 
 test('a roll publishes before it refreshes, keeps the earlier tag, and then has no more to publish', async () => {
