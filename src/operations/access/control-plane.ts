@@ -6,7 +6,6 @@ import type { Tenancy } from '../../kube/tenancy.js';
 import type { ValidationFailure } from '../../kube/validation.js';
 import type { GroupInstance } from '../../pool/instance.js';
 import type { ClusterOptions } from '../options.js';
-import type { RollContext, RollSession } from '../roll/context.js';
 import type { AppliedCluster, KubernetesApi } from './kubernetes-api.js';
 
 /** The part of the commands on a running cluster that depends on who runs its control plane. */
@@ -17,12 +16,6 @@ export interface ControlPlane {
   whyCannotDrain(kube: Kube, cloud: Cloud, signal: AbortSignal): Promise<string | undefined>;
   /** For when the API cannot be used. Undefined only where no instance can be a Node; otherwise a failure throws. */
   findOtherDrainer(cluster: AppliedCluster, apiError: string, context: FallbackContext): Promise<Drainer | undefined>;
-  /** Comes before these groups are deleted, once they have no instance in service. */
-  seeOutTerminating(
-    roll: RollContext,
-    autoScalingGroups: string[],
-    getSession: () => Promise<RollSession>,
-  ): Promise<void>;
   /** What is wrong besides the groups' Nodes and the pods. */
   checkCluster(observed: ObservedCluster, signal: AbortSignal): Promise<ValidationFailure[]>;
   /** Sees to those of a pool's instances that wait in the drain hook, since a stopped one has no agent to end it. */

@@ -25,6 +25,7 @@ import { splitPlanAroundDrain } from './split-plan.js';
 import type { GroupDrain } from './plan.js';
 import { removeSurplus, type ShrinkingGroup, toRollPlan } from './remove.js';
 import { replaceInRemovedSubnets } from './replace.js';
+import { waitForTerminatingNodes } from './terminating.js';
 
 export interface DrainOptions extends AccessOptions {
   /** For the nodes that an update takes away. */
@@ -74,8 +75,8 @@ export async function removeInstances(
     const shrinking = drains.filter((drain): drain is ShrinkingGroup => drain.limit !== undefined);
     await removeSurplus(roll, shrinking, getSession);
     for (const drain of drains) if (drain.isMoving) await replaceInRemovedSubnets(roll, drain, getSession);
-    const deleted = drains.filter(({ limit }) => limit === 'deleted').map(({ autoScalingGroup }) => autoScalingGroup);
-    await roll.controlPlane.seeOutTerminating(roll, deleted, getSession);
+    const deleted = drains.flatMap((each) => (each.role === 'Node' && each.limit === 'deleted' ? each.autoScalingGroup : []));
+    await waitForTerminatingNodes(roll, deleted, getSession);
     if (session) await getDrainer(session)?.releaseNodes(roll.signal);
   } catch (error) {
     const { rolls = {} } = await roll.state.read().catch(() => ({ rolls: undefined }));

@@ -13,6 +13,18 @@ test("a deleted group's nodes are all drained before the first is terminated, an
   expect({ live: world.live(asg('old')), rolls: world.record.rolls }).toEqual({ live: [] });
 });
 
+test('a group is not deleted under a node that the controller is still draining after a scale-in', async () => {
+  const world = draining({ old: { live: ['1a'] }, web: { live: ['2a'] } }, { web: { minSize: 1 } });
+  world.member('1a').state = 'Terminating:Wait';
+  world.groups[asg('old')].desired = 0;
+  world.drainer.listNodes = async () => [{ id: '1a' }, { id: '2a' }];
+  const { clock } = world.cloud;
+  const sleep = (...call) => (world.member('1a') && world.remove('1a', false), clock.sleep(...call));
+  world.cloud.clock = { ...clock, sleep };
+  await world.apply();
+  expect({ terminated: world.log, drains: world.drains }).toEqual({ terminated: ['1a'], drains: [] });
+});
+
 test('a budget that cannot be met leaves every node in service, those drained before it too', async () => {
   const world = renamed();
   world.blocked = ['2a'];

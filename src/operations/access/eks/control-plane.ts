@@ -3,7 +3,6 @@ import { listMissingDrainPermissions } from '../../../kube/permissions.js';
 import { indexByInstance } from '../../../kube/provider-id.js';
 import { findHoldExpiry } from '../../../kube/scale-down.js';
 import type { ValidationFailure } from '../../../kube/validation.js';
-import { seeOutTerminating } from '../../drain/eks/terminating.js';
 import { notify } from '../../options.js';
 import type { ControlPlane } from '../control-plane.js';
 import { explainRefusal, findEksApi } from './api.js';
@@ -46,7 +45,6 @@ export const eksControlPlane: ControlPlane = {
     );
   },
 
-  seeOutTerminating,
   releaseParked,
   releaseTrimmed,
 };

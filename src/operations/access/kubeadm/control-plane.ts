@@ -15,7 +15,6 @@ export const kubeadmControlPlane: ControlPlane = {
   findApi: (cluster, { internal }) => findKubeadmApi(cluster, internal),
   getTenancy: () => SOLE_TENANCY,
   whyCannotDrain: () => Promise.resolve(undefined),
-  seeOutTerminating: () => Promise.resolve(),
 
   async findOtherDrainer({ cloud, record }, apiError, { signal, reportProgress }) {
     const members = findOwnControlPlane(record.applied)?.members ?? [];

@@ -10,7 +10,7 @@ import { listSuspended } from '../../../pool/snapshot.js';
 import { getControlPlane } from '../../access/api-access.js';
 import { findNodeAccess } from '../../drain/access.js';
 import { removeInstances } from '../../drain/apply.js';
-import { removeNodesOnceTerminated } from '../../drain/eks/terminating.js';
+import { removeNodesOnceTerminated } from '../../drain/terminating.js';
 import type { GroupDrain } from '../../drain/plan.js';
 import { findSurplus } from '../../drain/surplus.js';
 import { getTaggedGroupName } from '../../group-tags.js';

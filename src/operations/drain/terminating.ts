@@ -1,11 +1,12 @@
-import { describeGroups } from '../../../aws/autoscaling/reads.js';
-import { isTerminating, parseInstance } from '../../../pool/instance.js';
-import type { RollContext, RollSession } from '../../roll/context.js';
-import { removeNode } from '../../roll/instance.js';
-import { filterJoined } from '../access.js';
+import { waitUntilTerminated } from '../../aws/autoscaling/instances.js';
+import { describeGroups } from '../../aws/autoscaling/reads.js';
+import { isTerminating, parseInstance } from '../../pool/instance.js';
+import type { RollContext, RollSession } from '../roll/context.js';
+import { removeNode } from '../roll/instance.js';
+import { filterJoined } from './access.js';
 
-/** A node that a scale-in has taken is draining itself in the hook, and deleting its group would cut that short. */
-export async function seeOutTerminating(
+/** A node that a scale-in has taken is being drained in the hook, and deleting its group would cut that short. */
+export async function waitForTerminatingNodes(
   { cloud }: RollContext,
   autoScalingGroups: string[],
   getSession: () => Promise<RollSession>,
@@ -20,6 +21,7 @@ export async function seeOutTerminating(
 export async function removeNodesOnceTerminated(session: RollSession, ids: string[]): Promise<void> {
   for (const id of await filterJoined(session, ids)) {
     session.reportProgress(`Waiting for ${id}, which is terminating`);
-    await removeNode(session, id);
+    // The controller deletes the Node itself.
+    await (session.access.via === 'controller' ? waitUntilTerminated(session.cloud, id) : removeNode(session, id));
   }
 }
