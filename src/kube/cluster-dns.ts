@@ -52,7 +52,10 @@ export function listDnsHosts({ spec: { template } }: DnsDeployment, nodes: Node[
   const { nodeSelector, tolerations } = template.spec;
   return nodes.filter((node) => {
     const taints = node.spec.taints?.filter((taint) => !isConditionTaint(taint));
-    return !(whyNotRunning(node) ?? whyClosed(node)) && mayRunOn({ nodeSelector, tolerations }, { ...node, spec: { taints } });
+    return (
+      !(whyNotRunning(node) ?? whyClosed(node)) &&
+      mayRunOn({ nodeSelector, tolerations }, { ...node, spec: { taints } })
+    );
   });
 }
 

@@ -64,7 +64,11 @@ export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Dr
       const nodes = await kube.list(NODES, signal);
       // Another kwarm cluster may be holding its own.
       const foreign = new Set(await tenancy.selectForeignNodes(nodes));
-      await releaseHolds({ kube, clock, signal }, nodes.filter((node) => !foreign.has(node)), 'all');
+      await releaseHolds(
+        { kube, clock, signal },
+        nodes.filter((node) => !foreign.has(node)),
+        'all',
+      );
     },
 
     async drain({ nodes, leaving, cover, required = [], timeout = Infinity, deleteUnmanaged }, onProgress, signal) {

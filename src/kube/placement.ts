@@ -4,7 +4,10 @@ import type { Node, NodeRequirement, NodeSelectorTerm, Placement, Taint, Tolerat
 
 type Labels = Map<string, string>;
 
-export function mayRunOn({ nodeSelector = {}, affinity, tolerations = [] }: Placement, { metadata, spec }: Node): boolean {
+export function mayRunOn(
+  { nodeSelector = {}, affinity, tolerations = [] }: Placement,
+  { metadata, spec }: Node,
+): boolean {
   const labels: Labels = new Map(Object.entries(metadata.labels ?? {}));
   const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   const isTolerated = (taint: Taint): boolean =>
@@ -17,7 +20,11 @@ export function mayRunOn({ nodeSelector = {}, affinity, tolerations = [] }: Plac
 }
 
 /** An empty term matches no node. */
-function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, labels: Labels, name: string): boolean {
+function matchesTerm(
+  { matchExpressions = [], matchFields = [] }: NodeSelectorTerm,
+  labels: Labels,
+  name: string,
+): boolean {
   const results = [
     ...matchExpressions.map((each) => isMet(each, labels)),
     ...matchFields.map((each) => isMet(each, new Map([['metadata.name', name]]))),

@@ -6,13 +6,7 @@ import { type Cloud, readEach } from '../../aws/cloud.js';
 import { systemClock, type WaitContext } from '../../clients/clock.js';
 import { poll } from '../../clients/poll.js';
 import type { Kube } from '../../kube/client.js';
-import {
-  type Lease,
-  type Node,
-  NODES,
-  type Pod,
-  PODS,
-} from '../../kube/objects.js';
+import { type Lease, type Node, NODES, type Pod, PODS } from '../../kube/objects.js';
 import { indexByInstance } from '../../kube/provider-id.js';
 import { whyUnschedulable } from '../../kube/schedulable.js';
 import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from '../../kube/settling.js';
@@ -178,10 +172,7 @@ async function readKubernetesObjects(
 ): Promise<{ leases: Lease[]; nodes: Node[]; pods: Pod[] }> {
   // Read the leases first, so that the Nodes' conditions are at least as recent.
   const leases = await kube.list(NODE_LEASES, signal);
-  const [nodes, pods] = await Promise.all([
-    kube.list(NODES, signal),
-    kube.list(PODS, signal),
-  ]);
+  const [nodes, pods] = await Promise.all([kube.list(NODES, signal), kube.list(PODS, signal)]);
   return { leases, nodes, pods };
 }
 

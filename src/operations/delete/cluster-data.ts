@@ -53,14 +53,15 @@ export async function copySnapshotsToKept({ s3, configBase, owner }: Cloud): Pro
   }
 }
 
-export function buildKeptRecord(
-  cluster: string,
-  id: string,
-  applied: Applied,
-): KeptRecord {
+export function buildKeptRecord(cluster: string, id: string, applied: Applied): KeptRecord {
   const { account, region, configBase } = applied;
   const own = findOwnControlPlane(applied);
-  const settings = own && { kubernetesVersion: own.kubernetesVersion, podCIDR: own.podCIDR, serviceCIDR: own.serviceCIDR, dnsDomain: own.dnsDomain };
+  const settings = own && {
+    kubernetesVersion: own.kubernetesVersion,
+    podCIDR: own.podCIDR,
+    serviceCIDR: own.serviceCIDR,
+    dnsDomain: own.dnsDomain,
+  };
   return { formatVersion: 1, id, account, region, configBase, cluster, settings };
 }
 

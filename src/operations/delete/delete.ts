@@ -128,7 +128,12 @@ async function planKeptDataDeletion(state: ClusterState, options: DeletionOption
     (await readKept(state)).map(async (kept) => {
       const { cloud } = await connect(state, { id: kept.id, applied: kept }, kept, createWaitContext(options));
       // Only a cluster with kwarm's own control plane leaves data.
-      const scope: TeardownScope = { cloud, remover: kubeadmRemover, holds: 'none', deleteData: options.deleteData ?? false };
+      const scope: TeardownScope = {
+        cloud,
+        remover: kubeadmRemover,
+        holds: 'none',
+        deleteData: options.deleteData ?? false,
+      };
       return { id: kept.id, scope, first: await planTeardown(scope, options) };
     }),
   );

@@ -30,10 +30,7 @@ export interface Teardown {
   keepsSnapshots: boolean;
 }
 
-export async function planTeardown(
-  scope: TeardownScope,
-  options: ClusterOptions,
-): Promise<Teardown> {
+export async function planTeardown(scope: TeardownScope, options: ClusterOptions): Promise<Teardown> {
   const { cloud, remover, holds, deleteData } = scope;
   const data = remover.listData(cloud.owner.value, holds === 'all');
   const others = listTeardownKinds(scope);

@@ -75,7 +75,9 @@ export async function removeInstances(
     const shrinking = drains.filter((drain): drain is ShrinkingGroup => drain.limit !== undefined);
     await removeSurplus(roll, shrinking, getSession);
     for (const drain of drains) if (drain.isMoving) await replaceInRemovedSubnets(roll, drain, getSession);
-    const deleted = drains.flatMap((each) => (each.role === 'Node' && each.limit === 'deleted' ? each.autoScalingGroup : []));
+    const deleted = drains.flatMap((each) =>
+      each.role === 'Node' && each.limit === 'deleted' ? each.autoScalingGroup : [],
+    );
     await waitForTerminatingNodes(roll, deleted, getSession);
     if (session) await getDrainer(session)?.releaseNodes(roll.signal);
   } catch (error) {

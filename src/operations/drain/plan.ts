@@ -50,7 +50,8 @@ export async function planDrains(
     const zones = manifest?.subnets.map(({ zone }) => zone);
     // A zone that is not known may be the instance's own.
     const isStranded = ({ zone = '', subnet = '' }: Partial<AutoScalingInstance>): boolean =>
-      zones !== undefined && (deletedSubnets.includes(subnet) || zones.every((each) => each !== undefined && each !== zone));
+      zones !== undefined &&
+      (deletedSubnets.includes(subnet) || zones.every((each) => each !== undefined && each !== zone));
     const mayMove =
       deletedSubnets.length > 0 ||
       mayMoveInstances ||

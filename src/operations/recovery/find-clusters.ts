@@ -34,7 +34,8 @@ export async function findClusters(cloud: Pick<Cloud, 'ec2' | 's3'>, name?: stri
   const add = (id?: string, clusterName?: string): void => {
     if (id && clusterName && (name ?? clusterName) === clusterName) names.set(id, clusterName);
   };
-  for (const tags of network.flat().map(({ Tags }) => parseTags(Tags))) add(tags[TAGS.clusterId], tags.KubernetesCluster);
+  for (const tags of network.flat().map(({ Tags }) => parseTags(Tags)))
+    add(tags[TAGS.clusterId], tags.KubernetesCluster);
   for (const tags of templates.map(({ Tags }) => parseTags(Tags))) add(tags[TAGS.clusterId], parseClusterName(tags));
   return readEach([...names], async ([id, clusterName]) => {
     const own = templates.filter(({ Tags }) => parseTags(Tags)[TAGS.clusterId] === id);

@@ -51,11 +51,7 @@ export async function recordApply(
 }
 
 /** Makes the changes, reads them back, and collects what nothing uses any more. */
-export async function applyToAws(
-  wanted: DesiredState,
-  comparison: Comparison,
-  options: DrainOptions,
-): Promise<void> {
+export async function applyToAws(wanted: DesiredState, comparison: Comparison, options: DrainOptions): Promise<void> {
   const { plan, modelContext, cloud } = comparison;
   const result = await applyWithDrains({ ...wanted, ...comparison }, options);
   notify(options, getPlanner(modelContext.cluster).noticesAfter(plan, modelContext, result.outputs));

@@ -46,7 +46,8 @@ export async function explainRefusal({ sts, region, eksName = '' }: Cloud, statu
 }
 
 function describeEndpointLimits(name: string, { publicRanges }: RunningEksCluster): string | undefined {
-  if (publicRanges.length === 0) return `EKS cluster ${name} has only a private endpoint: connect from its VPC, or a network that is connected to it`;
+  if (publicRanges.length === 0)
+    return `EKS cluster ${name} has only a private endpoint: connect from its VPC, or a network that is connected to it`;
   if (publicRanges.includes('0.0.0.0/0')) return undefined;
   return `EKS cluster ${name} admits only ${publicRanges.join(', ')} to its public endpoint: connect from there, or add your address to its publicAccessCidrs`;
 }
