@@ -21,6 +21,8 @@ export async function measureEks(rounds) {
   const image = `${lab.registry.host}/big:1`;
   cluster.content.images[image] = await workloadImage({ seed: 'big', megabytes: 2e9 / 2 ** 20 / 8, layers: 2 });
   cluster.groups.nodes.warmPool = { enableLifecycleHook: true, additionalImages: [image] };
+  // With no other node, it would start beside each timed pod.
+  await cluster.kubectl('scale', 'deployment/coredns', '--namespace=kube-system', '--replicas=0');
   await cluster.apply();
   await createNodeGroup(lab, cluster.eks, FLOOR, {
     flags: [`--node-labels=kwarm/instance-group=${FLOOR}`],
@@ -55,14 +57,13 @@ async function parkFloor(lab, round, image) {
   const letStop = lab.hold(FLOOR, 'Warmed:Pending');
   await lab.aws.autoScaling.putWarmPool({ AutoScalingGroupName: FLOOR });
   const instance = await lab.launched(FLOOR, round);
-  await until(`containerd on ${instance.id}`, () => instance.run('systemctl is-active containerd').catch(() => false), {
-    every: 500,
-  });
-  const pull = (name, ...flags) =>
-    instance.run(`ctr -n k8s.io images pull ${flags.join(' ')} ${name} >/dev/null`, { timeout: 600_000 });
-  await pull(image);
-  for (const name of Object.values(DAEMON_IMAGES))
-    await pull(name, '--local', `--user=${ECR_LOGIN.username}:${ECR_LOGIN.password}`);
+  const hasContainerd = () =>
+    instance.state === 'running' && instance.run('systemctl is-active containerd').catch(() => false);
+  await until(`containerd on ${instance.id}`, hasContainerd, { every: 500 });
+  for (const name of [...Object.values(DAEMON_IMAGES), image]) {
+    const login = name.startsWith(EKS_REGISTRY) ? `--user=${ECR_LOGIN.username}:${ECR_LOGIN.password}` : '';
+    await instance.run(`ctr -n k8s.io images pull --local ${login} ${name} >/dev/null`, { timeout: 600_000 });
+  }
   await instance.run('sync');
   letStop();
   await instance.reaches('Warmed:Stopped');

@@ -124,7 +124,9 @@ test('on a scale-in the node drains itself, and holds the termination for as lon
     const placements = await service.placements();
     await cluster.scale(1);
     await expect.poll(async () => (await cluster.findNode(instance)).spec.unschedulable, SOON).toBe(true);
-    await expect.poll(() => instance.journal('kwarm-agent.service'), SOON).toContain('budget app');
+    await expect
+      .poll(() => cluster.kubectl('get', 'events', '--field-selector=reason=DrainBlocked'), SOON)
+      .toContain('budget app');
     expect({ state: instance.lifecycleStates.at(-1), placements: await service.placements() }).toEqual({
       state: 'Terminating:Wait',
       placements,
@@ -135,9 +137,16 @@ test('on a scale-in the node drains itself, and holds the termination for as lon
   expect(hookCalls().at(-1)).toBe('CONTINUE');
 });
 
+test("`validate cluster` finds the group and its pool ready, and leaves the other group's node out", async () => {
+  await cluster.parked();
+  expect(await cluster.json('validate', 'cluster', '--pools', '--wait=1m')).toMatchObject({
+    ready: true,
+    groups: [{ name: 'nodes', instances: 1, ready: 1 }],
+  });
+});
+
 test('a new instance type rolls under the budget with no failed request', async () => {
   const [old] = serving();
-  await cluster.parked();
   nodes.machineType = 't3.large';
   await cluster.apply();
   await expectDrain(old, () => cluster.kwarm(['rolling-update', 'cluster', '--yes', '--node-interval=0s', ...QUICKLY]));

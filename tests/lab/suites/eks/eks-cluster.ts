@@ -48,6 +48,8 @@ export class EksCluster extends RunningCluster {
     this.systemNode = await lab.launched('system');
     await this.joined(this.systemNode);
     await this.kubectl('wait', 'pods', '--all', '--namespace=kube-system', '--for=condition=Ready', '--timeout=60s');
+    // kubelet makes it up to ten seconds after the Node.
+    await this.kubectl('wait', `lease/${this.systemNode.dnsName}`, '--namespace=kube-node-lease', '--for=create');
   }
 
   nodeName(instance) {

@@ -61,13 +61,12 @@ test("a scale-out runs a pod with its image and weights, and neither it nor the 
   await cluster.kubectl('rollout', 'status', 'deployment/reader', '--timeout=60s');
   const read = () => cluster.kubectl('exec', 'deployment/reader', '--', 'sh', '-c', printHashes('/weights'));
   await expect.poll(read, SOON).toBe(listHashes(WEIGHTS));
-  await cluster.validate('1m');
+  await instance.reaches('InService', { seconds: 30 });
   expect({
     requests: await cluster.registryRequests(instance, REGISTRIES),
     downloads: lab.calls.slice(since).filter(isModelDownload),
     warmUp: await instance.run('ls /var/cache/serve'),
-    state: instance.lifecycleStates.at(-1),
-  }).toEqual({ requests: asked, downloads: [], warmUp: 'done', state: 'InService' });
+  }).toEqual({ requests: asked, downloads: [], warmUp: 'done' });
 });
 
 test('`delete cluster` drains the node, and leaves the account and the cluster as they were', async () => {
