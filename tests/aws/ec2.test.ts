@@ -13,7 +13,7 @@ import { subnet } from '../../src/aws/network/subnet.js';
 import { listChanges, makePlan } from '../../src/engine/plan.js';
 import { task } from '../../src/engine/task.js';
 import { Link } from '../../src/engine/values.js';
-import { awsError, inputsOf, mockCloud, OWNED } from './mock-cloud.js';
+import { awsError, listInputs, mockCloud, OWNED } from './mock-cloud.js';
 
 const named = (name) => [...OWNED, { Key: 'kwarm/name', Value: name }];
 const image = (ImageId, CreationDate) => ({
@@ -91,7 +91,7 @@ test("owner/name finds that owner's newest image, deprecated or not", async () =
     .on(aws.DescribeImagesCommand)
     .resolves({ Images: [image('ami-old', '2025-01-01'), image('ami-new', '2026-01-01')] });
   expect(await findImage('099720109477/ubuntu/images/noble-*', cloud)).toMatchObject({ id: 'ami-new' });
-  expect(inputsOf(ec2, aws.DescribeImagesCommand)).toMatchObject([
+  expect(listInputs(ec2, aws.DescribeImagesCommand)).toMatchObject([
     { Owners: ['099720109477'], Filters: [{ Values: ['ubuntu/images/noble-*'] }], IncludeDeprecated: true },
   ]);
 });
@@ -141,9 +141,9 @@ test('garbage collection keeps what an instance uses, what was current, and what
   s3.on(ListObjectsV2Command).resolves({ Contents: [1, 2, 3, 4].map((number) => ({ Key: `c.io/nodeup/${number}` })) });
 
   await collectGarbage(cloud, ['nodeup/4']);
-  expect(inputsOf(ec2, aws.ModifyLaunchTemplateCommand)).toMatchObject([{ DefaultVersion: '3' }]);
-  expect(inputsOf(ec2, aws.DeleteLaunchTemplateVersionsCommand)).toMatchObject([{ Versions: ['1'] }]);
-  expect(inputsOf(s3, DeleteObjectsCommand)[0].Delete.Objects).toEqual([{ Key: 'c.io/nodeup/1' }]);
+  expect(listInputs(ec2, aws.ModifyLaunchTemplateCommand)).toMatchObject([{ DefaultVersion: '3' }]);
+  expect(listInputs(ec2, aws.DeleteLaunchTemplateVersionsCommand)).toMatchObject([{ Versions: ['1'] }]);
+  expect(listInputs(s3, DeleteObjectsCommand)[0].Delete.Objects).toEqual([{ Key: 'c.io/nodeup/1' }]);
 });
 
 test('an address is released only once its NAT gateway has let go', async () => {
@@ -162,7 +162,7 @@ test("a rule for a user's group is kwarm's by its description, which a duplicate
   ec2.on(aws.AuthorizeSecurityGroupIngressCommand).rejects(awsError('InvalidPermission.Duplicate'));
   const fields = { SecurityGroup: new Link('sg-1', 'nodes'), SourceGroup: new Link('sg-2'), Protocol: 'all' };
   await securityGroupRule.create('rule', fields, cloud);
-  const [{ IpPermissions }] = inputsOf(ec2, aws.UpdateSecurityGroupRuleDescriptionsIngressCommand);
+  const [{ IpPermissions }] = listInputs(ec2, aws.UpdateSecurityGroupRuleDescriptionsIngressCommand);
 
   IpPermissions[0].UserIdGroupPairs.push({ GroupId: 'sg-3' });
   const SecurityGroups = [{ GroupId: 'sg-1', Tags: named('nodes'), IpPermissions }];

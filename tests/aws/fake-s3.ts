@@ -11,14 +11,16 @@ export function fakeS3() {
   onTestFinished(() => mock.restore());
   const objects = new Map();
   const world = { objects, beforeWrite: () => undefined };
-  const etagOf = (path) => (objects.has(path) ? createHash('md5').update(objects.get(path)).digest('hex') : undefined);
+  const computeEtag = (path) =>
+    objects.has(path) ? createHash('md5').update(objects.get(path)).digest('hex') : undefined;
   const change = ({ Bucket, Key, IfMatch, IfNoneMatch }, text) => {
     const path = `${Bucket}/${Key}`;
     world.beforeWrite(path);
-    if (IfMatch ? IfMatch !== etagOf(path) : IfNoneMatch && objects.has(path)) throw awsError('PreconditionFailed');
+    if (IfMatch ? IfMatch !== computeEtag(path) : IfNoneMatch && objects.has(path))
+      throw awsError('PreconditionFailed');
     if (text === undefined) objects.delete(path);
     else objects.set(path, text);
-    return { ETag: etagOf(path) };
+    return { ETag: computeEtag(path) };
   };
   const on = (command, answer) => mock.on(command).callsFake(async (input) => answer(input));
   on(s3.PutObjectCommand, (input) => change(input, input.Body));
@@ -31,7 +33,7 @@ export function fakeS3() {
   on(s3.GetObjectCommand, ({ Bucket, Key }) => {
     const text = objects.get(`${Bucket}/${Key}`);
     if (text === undefined) throw awsError('NoSuchKey');
-    return { ETag: etagOf(`${Bucket}/${Key}`), Body: { transformToString: async () => text } };
+    return { ETag: computeEtag(`${Bucket}/${Key}`), Body: { transformToString: async () => text } };
   });
   on(s3.ListObjectsV2Command, ({ Bucket, Prefix, Delimiter }) => {
     const paths = [...objects.keys()].filter((path) => path.startsWith(`${Bucket}/${Prefix}`)).sort();

@@ -10,14 +10,14 @@ import { formatRuleName, securityGroupRule } from '../../src/aws/network/securit
 import { vpc } from '../../src/aws/network/vpc.js';
 import { bucket } from '../../src/aws/s3/bucket.js';
 import { Link } from '../../src/engine/values.js';
-import { callsOf, inputsOf, mockCloud } from './mock-cloud.js';
+import { listCalls, listInputs, mockCloud } from './mock-cloud.js';
 
 function account() {
   const { cloud, ...mocks } = mockCloud();
   const client = new elb.ElasticLoadBalancingV2({ region: 'us-east-1' });
   const balancing = mockClient(client);
   balancing.resolves({ TargetGroups: [{ TargetGroupArn: 'arn' }] });
-  const calls = () => [...Object.values(mocks), balancing].flatMap(callsOf);
+  const calls = () => [...Object.values(mocks), balancing].flatMap(listCalls);
   return { ...mocks, cloud: { ...cloud, elb: client }, balancing, calls };
 }
 
@@ -69,7 +69,7 @@ test('the values that clear a lifetime and a price are sent in an update, and no
     cloud,
   );
   const sent = (command) =>
-    inputsOf(autoScaling, command).map(({ MaxInstanceLifetime, MixedInstancesPolicy }) => ({
+    listInputs(autoScaling, command).map(({ MaxInstanceLifetime, MixedInstancesPolicy }) => ({
       lifetime: MaxInstanceLifetime,
       price: MixedInstancesPolicy.InstancesDistribution.SpotMaxPrice,
     }));
@@ -81,7 +81,7 @@ test('a health check that turns to HTTPS gets a matcher, and one that turns to T
   const { cloud, balancing } = account();
   await targetGroup.update(existing(TCP), HTTPS, cloud);
   await targetGroup.update(existing(HTTPS), TCP, cloud);
-  expect(inputsOf(balancing, elb.ModifyTargetGroupCommand)).toEqual([
+  expect(listInputs(balancing, elb.ModifyTargetGroupCommand)).toEqual([
     {
       TargetGroupArn: 'arn',
       HealthCheckProtocol: 'HTTPS',
@@ -95,7 +95,7 @@ test('a health check that turns to HTTPS gets a matcher, and one that turns to T
 test('a target group that leaves connections open is made to close them', async () => {
   const { cloud, balancing } = account();
   await targetGroup.update(existing({ ...TCP, ConnectionTermination: false }), TCP, cloud);
-  expect(inputsOf(balancing, elb.ModifyTargetGroupAttributesCommand)[0].Attributes).toContainEqual({
+  expect(listInputs(balancing, elb.ModifyTargetGroupAttributesCommand)[0].Attributes).toContainEqual({
     Key: 'deregistration_delay.connection_termination.enabled',
     Value: 'true',
   });

@@ -48,10 +48,10 @@ export function awsError(name, message = name) {
   return Object.assign(new Error(message), { name, $metadata: {} });
 }
 
-export function inputsOf(mock, command) {
+export function listInputs(mock, command) {
   return mock.commandCalls(command).map(({ args }) => args[0].input);
 }
 
-export function callsOf(mock) {
+export function listCalls(mock) {
   return mock.calls().map(({ args }) => args[0].constructor.name.replace('Command', ''));
 }

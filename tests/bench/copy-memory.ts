@@ -56,7 +56,7 @@ async function measure(folder) {
   for (const { canonical } of images) addImage(contents, canonical);
   for (const { canonical } of files) {
     const [, size = 1] = Object.entries(FILES_MIB).find(([end]) => canonical.endsWith(end)) ?? [];
-    const content = contentOf(() => noise(canonical, size));
+    const content = buildContent(() => noise(canonical, size));
     contents.set(canonical.replace('https://', ''), content);
     assets.checksums[canonical] = content.digest.replace('sha256:', '');
   }
@@ -110,7 +110,7 @@ async function serveUpstream(contents, folder) {
 function addImage(contents, name) {
   const [, host, path, tag] = /^([^/]+)\/(.+):(.+)$/.exec(name);
   const add = (kind, mediaType, chunks) => {
-    const content = contentOf(chunks);
+    const content = buildContent(chunks);
     contents.set(`${host}/v2/${path}/${kind}/${content.digest}`, content);
     if (kind === 'manifests') contents.set(`${host}/v2/${path}/${kind}/${tag}`, content);
     return { mediaType, digest: content.digest, size: content.size };
@@ -124,7 +124,7 @@ function addImage(contents, name) {
   add('manifests', mediaType, json({ schemaVersion: 2, mediaType, config, layers }));
 }
 
-function contentOf(chunks) {
+function buildContent(chunks) {
   const hash = createHash('sha256');
   let size = 0;
   for (const chunk of chunks()) {

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { connect, installScript, kubeadmConfig, repositoryOf, stockByHand } from '../lab/by-hand.js';
+import { connect, installScript, kubeadmConfig, getKubeRepository, stockByHand } from '../lab/by-hand.js';
 import { VERSIONS } from '../lab/content/files.js';
 import { prepareAccount } from '../lab/suites/lab/account.js';
 import { until } from '../lab/until.js';
@@ -46,7 +46,9 @@ async function park(lab, round, joinCommand, image) {
     ),
   );
   await connect(instance, `100.96.${round + 1}.0/24`);
-  const system = ['pause:3.10.1', `kube-proxy:v${VERSIONS.kubernetes}`].map((name) => `${repositoryOf(lab)}/${name}`);
+  const system = ['pause:3.10.1', `kube-proxy:v${VERSIONS.kubernetes}`].map(
+    (name) => `${getKubeRepository(lab)}/${name}`,
+  );
   for (const name of [...system, image])
     await instance.run(`ctr -n k8s.io images pull ${name} >/dev/null`, { timeout: 600_000 });
   const unit = `[Unit]\nAfter=containerd.service\n[Service]\nType=oneshot\nExecStart=${joinCommand}\n[Install]\nWantedBy=multi-user.target\n`;

@@ -16,7 +16,7 @@ export function timeCommands(rounds) {
   const commands = {
     node: { args: ['-e', '0'], prints: '' },
     help: { args: [KWARM, '--help'], prints: 'preview' },
-    ...Object.fromEntries([1, 100, 1000].map((count) => [`preview${count}`, previewOf(count, home)])),
+    ...Object.fromEntries([1, 100, 1000].map((count) => [`preview${count}`, buildPreviewArgs(count, home)])),
     ...reversedFile(home),
   };
   const round = () => Object.fromEntries(Object.entries(commands).map(([name, each]) => [name, time(each, home)]));
@@ -29,7 +29,7 @@ export function timeCommands(rounds) {
   }
 }
 
-function previewOf(count, folder) {
+function buildPreviewArgs(count, folder) {
   const groups = Object.entries(manyGroups(count, { subnets: ['a'] })).map(([name, spec]) => group(spec, name));
   const file = join(folder, `${count}.yaml`);
   writeFileSync(file, [cluster(), controlPlane(), ...groups].map((manifest) => stringify(manifest)).join('---\n'));

@@ -126,7 +126,7 @@ async function timeWarm(instance) {
   const before = lab.registry.requests.length;
   const span = await timeScaleOut(lab, targetIn('nodes'));
   const registryRequests = lab.registry.requests.length - before;
-  return { ...span, registryRequests, steps: await stepsOf(instance, span) };
+  return { ...span, registryRequests, steps: await measureSteps(instance, span) };
 }
 
 async function timePending() {
@@ -135,7 +135,7 @@ async function timePending() {
   await autoscaler.stop();
   const steps = {
     'The autoscaler calls AWS': (span.requested - span.created) / 1000,
-    ...(await stepsOf(instance, span)),
+    ...(await measureSteps(instance, span)),
   };
   await scaleInWarm(instance, span);
   return { ...span, steps };
@@ -254,7 +254,7 @@ function report(figures) {
   Object.assign(results, figures, { seconds: { ...results.seconds, ...figures.seconds } });
 }
 
-async function stepsOf(instance, { requested, scheduled, ready }) {
+async function measureSteps(instance, { requested, scheduled, ready }) {
   const journal = await timedJournal(instance);
   const at = (pattern) => journal.find(({ line }) => pattern.test(line)).time;
   const ends = {

@@ -54,7 +54,7 @@ test('a dry run is confirmed with all its flags, quoted for the shell, and a kep
 afterEach(() => vi.restoreAllMocks());
 
 /** Runs a command in this process, over operations that each find one thing to do. */
-async function lastLineOf(command) {
+async function readLastLine(command) {
   const changes = [{ action: 'update', kind: 'LaunchTemplate', name: 'nodes', fields: {}, before: {} }];
   const pending = {
     cluster: 'c',
@@ -110,5 +110,5 @@ test.each([
   ['export kubeconfig --kubeconfig k', 'kwarm export kubeconfig --admin --kubeconfig k --name c'],
   ['export kubeconfig --admin --kubeconfig k', 'kubectl get nodes --kubeconfig k'],
 ])('"%s" ends with "%s"', async (command, next) => {
-  expect((await lastLineOf(command)).split(': ').at(-1)).toBe(next);
+  expect((await readLastLine(command)).split(': ').at(-1)).toBe(next);
 });

@@ -7,7 +7,7 @@ import { createRepositories } from '../../src/clients/registry/repository.js';
 
 const OCI = 'application/vnd.oci.image';
 
-export const digestOf = (content) => `sha256:${createHash('sha256').update(content).digest('hex')}`;
+export const computeDigest = (content) => `sha256:${createHash('sha256').update(content).digest('hex')}`;
 
 /** A server on loopback that ends with the test. */
 export async function serve(listener) {
@@ -39,15 +39,15 @@ export async function fakeRegistry() {
     count: (pattern) => registry.requests.filter(({ method, url }) => pattern.test(`${method} ${url}`)).length,
 
     addBlob(path, content, mediaType = `${OCI}.layer.v1.tar+gzip`) {
-      registry.blobs.set(`${path} ${digestOf(content)}`, Buffer.from(content));
-      return { mediaType, digest: digestOf(content), size: content.length };
+      registry.blobs.set(`${path} ${computeDigest(content)}`, Buffer.from(content));
+      return { mediaType, digest: computeDigest(content), size: content.length };
     },
     addManifest(name, fields) {
       const [path, tag] = name.split(':');
       // Indented, so that a copier which parses and prints it again changes the digest.
       const content = JSON.stringify({ schemaVersion: 2, ...fields }, null, 3);
       store(path, tag, content, fields.mediaType);
-      return { mediaType: fields.mediaType, digest: digestOf(content), size: content.length };
+      return { mediaType: fields.mediaType, digest: computeDigest(content), size: content.length };
     },
     /** A layer is its content, or a descriptor. */
     addImage(name, layers = [name], architecture = 'amd64') {
@@ -69,7 +69,8 @@ export async function fakeRegistry() {
   };
 
   function store(path, tag, content, type) {
-    for (const reference of [tag, digestOf(content)]) registry.manifests.set(`${path} ${reference}`, { content, type });
+    for (const reference of [tag, computeDigest(content)])
+      registry.manifests.set(`${path} ${reference}`, { content, type });
   }
 
   function upload(method, path, id, query, body) {
@@ -80,7 +81,7 @@ export async function fakeRegistry() {
     }
     uploads[id] = Buffer.concat([uploads[id], body]);
     if (method === 'PATCH') return [202, location(id)];
-    const sound = query.get('state') === 'a+b' && digestOf(uploads[id]) === query.get('digest');
+    const sound = query.get('state') === 'a+b' && computeDigest(uploads[id]) === query.get('digest');
     return sound ? registry.addBlob(path, uploads[id]) && [201] : [400];
   }
 
@@ -100,10 +101,10 @@ export async function fakeRegistry() {
       const [parts, held] = manifests ? [manifests, registry.manifests] : [[config, ...layers], registry.blobs];
       if (!parts.every(({ digest, urls }) => urls || held.has(`${path} ${digest}`))) return [400];
       store(path, reference, body, headers['content-type']);
-      return [201, { 'docker-content-digest': digestOf(body) }];
+      return [201, { 'docker-content-digest': computeDigest(body) }];
     }
     const { content, type } = registry.manifests.get(`${path} ${reference}`) ?? {};
-    return content ? [200, { 'content-type': type, 'docker-content-digest': digestOf(content) }, content] : [404];
+    return content ? [200, { 'content-type': type, 'docker-content-digest': computeDigest(content) }, content] : [404];
   }
 
   const host = await serve(async (request, response) => {

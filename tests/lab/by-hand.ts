@@ -5,7 +5,7 @@ import { imageFor } from './content/images.js';
 
 /** A kubeadm cluster made without kwarm: it tests the lab, and is the floor in benchmarks. */
 
-export const repositoryOf = (lab) => `${lab.registry.host}/k8s`;
+export const getKubeRepository = (lab) => `${lab.registry.host}/k8s`;
 
 /** User data that installs the programs, and starts containerd now and on every boot. */
 export const installScript = (lab) => `set -e; cd /usr/local/bin; mkdir -p /opt/cni/bin /etc/containerd /etc/cni/net.d
@@ -17,7 +17,7 @@ version = 2
 [plugins."io.containerd.grpc.v1.cri"]
 restrict_oom_score_adj = true
 cni.bin_dir = "/opt/cni/bin"
-sandbox_image = "${repositoryOf(lab)}/pause:3.10.1"
+sandbox_image = "${getKubeRepository(lab)}/pause:3.10.1"
 containerd.runtimes.runc = { runtime_type = "io.containerd.runc.v2", options.SystemdCgroup = true }
 END
 cat >/etc/systemd/system/kubelet.service <<'END'
@@ -46,7 +46,7 @@ export async function stockByHand(lab) {
   const list = ['config', 'images', 'list', '--kubernetes-version', VERSIONS.kubernetes];
   const { stdout: names } = await execa(kubeadm, list, { lines: true });
   await Promise.all(
-    names.map(async (name) => lab.push(`${repositoryOf(lab)}/${name.split('/').at(-1)}`, await imageFor(name))),
+    names.map(async (name) => lab.push(`${getKubeRepository(lab)}/${name.split('/').at(-1)}`, await imageFor(name))),
   );
 }
 
@@ -67,7 +67,7 @@ export function kubeadmConfig(lab) {
       apiVersion: 'kubeadm.k8s.io/v1beta4',
       kind: 'ClusterConfiguration',
       kubernetesVersion: VERSIONS.kubernetes,
-      imageRepository: repositoryOf(lab),
+      imageRepository: getKubeRepository(lab),
       networking: { podSubnet: '100.96.0.0/16', serviceSubnet: '100.64.0.0/16' },
     },
     // The size of the connection table is the machine's to set.

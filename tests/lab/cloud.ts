@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { advanceGroup } from './autoscaling/scaling.js';
-import { worldOf } from './autoscaling/world.js';
+import { createWorld } from './autoscaling/world.js';
 import { vpcForwarding } from './ec2/forwarding.js';
 import { stockImages } from './ec2/images.js';
 import { Balancers } from './elb/balancers.js';
@@ -49,7 +49,7 @@ export function runCloud(cloud, { findImage, logs, onError }) {
   };
   const loops = [
     repeat(() => {
-      for (const [name, group] of cloud.groups) if (!advanceGroup(group, worldOf(cloud))) cloud.groups.delete(name);
+      for (const [name, group] of cloud.groups) if (!advanceGroup(group, createWorld(cloud))) cloud.groups.delete(name);
       for (const instance of cloud.instances.values()) {
         instance.power ??= new Power(cloud, instance, { boots: cloud.boots(instance.groupName), findImage, logs });
         instance.power.advance(onError);

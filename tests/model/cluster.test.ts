@@ -18,7 +18,7 @@ test('instances get IMDSv2, hop limit 1 and an encrypted gp3 root, from user dat
 });
 
 test('a pool starts only after its hook, its node config, its permissions and its egress route', () => {
-  expect(planManifests(manifests({}, hooked)).ancestorsOf(`WarmPool/${NODES}`)).toEqual(
+  expect(planManifests(manifests({}, hooked)).listAncestors(`WarmPool/${NODES}`)).toEqual(
     expect.arrayContaining([
       'AutoscalingLifecycleHook/kops-warmpool-nodes',
       'ManagedFile/nodeupconfig-nodes',

@@ -105,7 +105,7 @@ describe('anonymousAuth', () => {
 describe('a warm pool', () => {
   test('has its launch hook, which the workers may answer before it exists', () => {
     const plan = planManifests(manifests({}, { warmPool: {} }));
-    expect(plan.ancestorsOf('AutoscalingLifecycleHook/kops-warmpool-nodes')).toContain(
+    expect(plan.listAncestors('AutoscalingLifecycleHook/kops-warmpool-nodes')).toContain(
       'IAMRolePolicy/nodes.test.example.com',
     );
     expect(plan.statements('nodes').flatMap(({ Action }) => Action)).toContain('autoscaling:CompleteLifecycleAction');

@@ -23,7 +23,7 @@ const PLANS = {
 
 test.for(Object.keys(PLANS))('the %s cluster gives its golden plan, node configs and user data', async (name) => {
   const manifests = readFileSync(new URL(`golden/${name}/manifests.yaml`, import.meta.url), 'utf8');
-  const { changes, needsOf } = PLANS[name](manifests);
+  const { changes, listNeeds } = PLANS[name](manifests);
   const files = {};
   const plan = changes.map(({ kind, name, fields: { Contents, UserData, PolicyDocument, ...fields } }) => {
     if (Contents) files[kind === 'WarmPoolContent' ? `content-${name}.txt` : `${name}.txt`] = Contents;
@@ -31,7 +31,7 @@ test.for(Object.keys(PLANS))('the %s cluster gives its golden plan, node configs
     const title = `${kind}/${name}`;
     return {
       title,
-      needs: needsOf(title).sort(),
+      needs: listNeeds(title).sort(),
       ...fields,
       PolicyDocument: PolicyDocument && JSON.parse(PolicyDocument),
     };

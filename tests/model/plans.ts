@@ -54,7 +54,7 @@ export function inspectPlan(plan) {
     titles: changes.map((change) => `${change.action} ${formatTitle(change)}`),
     nodeConfig: (group) => parse(fields(`ManagedFile/nodeupconfig-${group}`).Contents),
     statements: (role) => JSON.parse(fields(`IAMRolePolicy/${role}.test.example.com`).PolicyDocument).Statement,
-    needsOf: (title) => plannedAs(title).needs.map((need) => formatTitle(planned.get(need).change)),
-    ancestorsOf: (title) => ancestors(plannedAs(title)),
+    listNeeds: (title) => plannedAs(title).needs.map((need) => formatTitle(planned.get(need).change)),
+    listAncestors: (title) => ancestors(plannedAs(title)),
   };
 }

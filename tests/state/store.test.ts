@@ -8,7 +8,7 @@ import { ClusterState } from '../../src/state/cluster-state.js';
 import { createFolderStore } from '../../src/state/folder-store.js';
 import { createS3Store } from '../../src/state/s3-store.js';
 import { resolveStateLocation } from '../../src/state/store.js';
-import { awsError, inputsOf, mockCloud } from '../aws/mock-cloud.js';
+import { awsError, listInputs, mockCloud } from '../aws/mock-cloud.js';
 import { scratch } from '../scratch.js';
 
 async function created() {
@@ -97,7 +97,7 @@ describe('in S3', () => {
     s3.on(PutObjectCommand).rejectsOnce(awsError('ConditionalRequestConflict')).resolves({ ETag: 'new' });
     const store = createS3Store(cloud.configBase);
     await store.write('a', 'one', await store.write('a', 'zero'));
-    expect(inputsOf(s3, PutObjectCommand)).toMatchObject([
+    expect(listInputs(s3, PutObjectCommand)).toMatchObject([
       { IfNoneMatch: '*' },
       { IfNoneMatch: '*' },
       { IfMatch: 'new' },

@@ -4,10 +4,10 @@ import { S3Client } from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
 import { copyFile, parseS3Location } from '../../../src/assets/copy/file.js';
 import { Meter } from '../../../src/assets/copy/meter.js';
-import { digestOf, serve } from '../../clients/fake-registry.js';
+import { computeDigest, serve } from '../../clients/fake-registry.js';
 import { virtualClock } from '../../virtual-clock.js';
 
-const sha256Hex = (content) => digestOf(content).slice('sha256:'.length);
+const sha256Hex = (content) => computeDigest(content).slice('sha256:'.length);
 
 /** A file's server, and enough of S3 for the real SDK to upload to. */
 async function places(content, { absent = 404 } = {}) {
@@ -50,7 +50,7 @@ test.for([0, 1000, 11_000_000])('a file of %i bytes arrives with its .sha256, on
 
 test.for([1000, 11_000_000])('a file of %i bytes with the wrong hash leaves nothing in the bucket', async (size) => {
   const { objects, uploads, copy } = await places(randomBytes(size));
-  await expect(copy({ sha256: sha256Hex('other') })).rejects.toThrow(`should be ${digestOf('other')}`);
+  await expect(copy({ sha256: sha256Hex('other') })).rejects.toThrow(`should be ${computeDigest('other')}`);
   expect({ objects: objects.size, uploads: uploads.size }).toEqual({ objects: 0, uploads: 0 });
 });
 

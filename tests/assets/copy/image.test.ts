@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { ImageCopier } from '../../../src/assets/copy/image.js';
 import { Meter } from '../../../src/assets/copy/meter.js';
 import { locateImage } from '../../../src/assets/registry/location.js';
-import { client, digestOf, fakeRegistry } from '../../clients/fake-registry.js';
+import { client, computeDigest, fakeRegistry } from '../../clients/fake-registry.js';
 
 async function registries() {
   const [upstream, mirror] = await Promise.all([fakeRegistry(), fakeRegistry()]);
@@ -23,7 +23,7 @@ test('a nested index with an attestation keeps its digest, and is not sent twice
     upstream.addImage('app', ['sbom'], 'unknown'),
   ]);
   expect(await copy('app:1')).toEqual({ status: 'copied', digest });
-  expect(digestOf(mirror.manifests.get('m/app 1').content)).toBe(digest);
+  expect(computeDigest(mirror.manifests.get('m/app 1').content)).toBe(digest);
   expect(mirror.blobs.size).toBe(upstream.blobs.size);
 
   upstream.requests.length = mirror.requests.length = 0;
@@ -37,7 +37,7 @@ test('a layer that images share is downloaded once and mounted for the others', 
   const names = ['a:1', 'a:2', 'b:1', 'c:1'];
   for (const name of names) upstream.addImage(name, ['base', 'base', name]);
   await Promise.all(names.map((name) => copy(name)));
-  expect(upstream.count(new RegExp(`GET .*${digestOf('base')}`))).toBe(1);
+  expect(upstream.count(new RegExp(`GET .*${computeDigest('base')}`))).toBe(1);
   expect(mirror.count(/POST .*mount=/)).toBe(2);
 });
 
@@ -46,7 +46,7 @@ test('where mounting is denied, the layer is sent instead', async () => {
   mirror.before = ({ url }, response) => url.includes('mount=') && response.writeHead(403).end();
   for (const name of ['a:1', 'b:1']) upstream.addImage(name, ['base']);
   await Promise.all([copy('a:1'), copy('b:1')]);
-  expect(upstream.count(new RegExp(`GET .*${digestOf('base')}`))).toBe(2);
+  expect(upstream.count(new RegExp(`GET .*${computeDigest('base')}`))).toBe(2);
 });
 
 test('a moved tag costs only its new blobs', async () => {
@@ -63,11 +63,11 @@ test('a damaged layer is named, is not retried, and leaves neither a blob nor a 
   const { upstream, mirror, copy } = await registries();
   const content = randomBytes(200_000);
   upstream.addImage('app:1', [content]);
-  upstream.blobs.set(`app ${digestOf(content)}`, randomBytes(200_000));
-  await expect(copy('app:1')).rejects.toThrow(`a blob from ${upstream.host} should be ${digestOf(content)}`);
-  expect(upstream.count(new RegExp(digestOf(content)))).toBe(1);
+  upstream.blobs.set(`app ${computeDigest(content)}`, randomBytes(200_000));
+  await expect(copy('app:1')).rejects.toThrow(`a blob from ${upstream.host} should be ${computeDigest(content)}`);
+  expect(upstream.count(new RegExp(computeDigest(content)))).toBe(1);
   expect(mirror.manifests.size).toBe(0);
-  expect(mirror.blobs.has(`m/app ${digestOf(content)}`)).toBe(false);
+  expect(mirror.blobs.has(`m/app ${computeDigest(content)}`)).toBe(false);
 });
 
 test.for(['drops', 'refuses'])('an upload that the mirror %s halfway starts again', async (trouble) => {
@@ -104,7 +104,9 @@ test('a stalled upload to the mirror applies backpressure to the download', asyn
 test('a foreign layer stays where it is', async () => {
   const { upstream, copy } = await registries();
   const mediaType = 'application/vnd.docker.image.rootfs.foreign.diff.tar.gzip';
-  upstream.addImage('app:1', [{ mediaType, digest: digestOf('windows'), size: 7, urls: ['https://elsewhere.test'] }]);
+  upstream.addImage('app:1', [
+    { mediaType, digest: computeDigest('windows'), size: 7, urls: ['https://elsewhere.test'] },
+  ]);
   expect((await copy('app:1')).status).toBe('copied');
 });
 

@@ -2,7 +2,7 @@ import { CompleteLifecycleActionCommand, DescribeAutoScalingInstancesCommand } f
 import { DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
 import { expect, test } from 'vitest';
 import { skipDrainHook } from '../../../src/aws/autoscaling/drain-hook.js';
-import { callsOf, inputsOf, mockCloud } from '../mock-cloud.js';
+import { listCalls, listInputs, mockCloud } from '../mock-cloud.js';
 
 /** The instance shows each state in turn, and stays in the last. */
 async function skip(states, hooks = ['drain']) {
@@ -15,8 +15,8 @@ async function skip(states, hooks = ['drain']) {
     return { AutoScalingInstances: LifecycleState && [{ AutoScalingGroupName: 'nodes', LifecycleState }] };
   });
   await skipDrainHook(cloud, 'drain', 'i-1');
-  const results = inputsOf(autoScaling, CompleteLifecycleActionCommand).map((input) => input.LifecycleActionResult);
-  return { results, seconds: cloud.clock.now() / 1000, ec2: callsOf(ec2) };
+  const results = listInputs(autoScaling, CompleteLifecycleActionCommand).map((input) => input.LifecycleActionResult);
+  return { results, seconds: cloud.clock.now() / 1000, ec2: listCalls(ec2) };
 }
 
 test('the action is completed once it opens, also after minutes of leaving load balancers', async () => {

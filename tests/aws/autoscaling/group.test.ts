@@ -4,7 +4,7 @@ import { autoscalingGroup } from '../../../src/aws/autoscaling/group.js';
 import { lifecycleHook } from '../../../src/aws/autoscaling/lifecycle-hook.js';
 import { warmPool } from '../../../src/aws/autoscaling/warm-pool.js';
 import { Link } from '../../../src/engine/values.js';
-import { awsError, callsOf, inputsOf, mockCloud, OWNED } from '../mock-cloud.js';
+import { awsError, listCalls, listInputs, mockCloud, OWNED } from '../mock-cloud.js';
 
 const hook = { LifecycleHookName: 'kops-warmpool', LifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING' };
 const fields = {
@@ -36,7 +36,7 @@ describe('a group', () => {
       .rejectsOnce(awsError('ValidationError', 'Value (p) is invalid. Invalid IAM Instance Profile name'))
       .resolves({});
     await autoscalingGroup.create('a', fields, cloud);
-    expect(inputsOf(autoScaling, aws.CreateAutoScalingGroupCommand)).toMatchObject(
+    expect(listInputs(autoScaling, aws.CreateAutoScalingGroupCommand)).toMatchObject(
       Array(2).fill({ LifecycleHookSpecificationList: [hook] }),
     );
   });
@@ -51,8 +51,8 @@ describe('a group', () => {
   test('gets its hook before it grows, and keeps its desired capacity', async () => {
     const { cloud, autoScaling } = mockCloud();
     await autoscalingGroup.update({ name: 'a', fields: { ...fields, MinSize: 0 } }, fields, cloud);
-    expect(callsOf(autoScaling)).toEqual(['PutLifecycleHook', 'UpdateAutoScalingGroup']);
-    expect(inputsOf(autoScaling, aws.UpdateAutoScalingGroupCommand)[0]).not.toHaveProperty('DesiredCapacity');
+    expect(listCalls(autoScaling)).toEqual(['PutLifecycleHook', 'UpdateAutoScalingGroup']);
+    expect(listInputs(autoScaling, aws.UpdateAutoScalingGroupCommand)[0]).not.toHaveProperty('DesiredCapacity');
   });
 
   test('that never goes ends the wait with an error', async () => {
@@ -77,7 +77,7 @@ describe('a pool', () => {
   test('has a removed maxSize cleared', async () => {
     const { cloud, autoScaling } = mockCloud();
     await warmPool.update({ name: 'a', fields: { MaxSize: 3 } }, { MinSize: 0 }, cloud);
-    expect(inputsOf(autoScaling, aws.PutWarmPoolCommand)).toMatchObject([{ MaxGroupPreparedCapacity: -1 }]);
+    expect(listInputs(autoScaling, aws.PutWarmPoolCommand)).toMatchObject([{ MaxGroupPreparedCapacity: -1 }]);
   });
 
   test('counts as deleted only when AWS no longer shows it', async () => {
@@ -88,7 +88,12 @@ describe('a pool', () => {
       .resolvesOnce({ WarmPoolConfiguration: { Status: 'PendingDelete' } })
       .resolves({});
     await warmPool.delete({ name: 'a', fields: {} }, cloud);
-    expect(callsOf(autoScaling)).toEqual(['DeleteWarmPool', 'DeleteWarmPool', 'DescribeWarmPool', 'DescribeWarmPool']);
+    expect(listCalls(autoScaling)).toEqual([
+      'DeleteWarmPool',
+      'DeleteWarmPool',
+      'DescribeWarmPool',
+      'DescribeWarmPool',
+    ]);
   });
 });
 
@@ -121,9 +126,9 @@ describe('a hook', () => {
       { fields: { ...hook, HookName: 'kops-warmpool', AutoscalingGroup: new Link('a') } },
       cloud,
     );
-    expect(inputsOf(autoScaling, aws.CompleteLifecycleActionCommand)).toMatchObject(
+    expect(listInputs(autoScaling, aws.CompleteLifecycleActionCommand)).toMatchObject(
       ['i-1', 'i-4'].map((InstanceId) => ({ InstanceId, LifecycleActionResult: 'CONTINUE' })),
     );
-    expect(callsOf(autoScaling).at(-1)).toBe('DeleteLifecycleHook');
+    expect(listCalls(autoScaling).at(-1)).toBe('DeleteLifecycleHook');
   });
 });

@@ -2,7 +2,7 @@ import { CreateAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import { expect, test } from 'vitest';
 import { autoscalingGroup } from '../../../src/aws/autoscaling/group.js';
 import { fromResponse, toRequest } from '../../../src/aws/compute/launch-template-data.js';
-import { awsError, inputsOf, mockCloud } from '../mock-cloud.js';
+import { awsError, listInputs, mockCloud } from '../mock-cloud.js';
 
 test("a template keeps tags out of the metadata service, whatever the account's default", () => {
   const data = { SecurityGroups: [], InstanceTags: { 'kwarm/role': 'node' }, VolumeTags: {}, UserData: '' };
@@ -21,5 +21,5 @@ test("a group waits for its profile's role to reach EC2", async () => {
     .rejectsOnce(awsError('ValidationError', 'IAM Instance Profile "p" has no associated IAM Roles'))
     .resolves({});
   await autoscalingGroup.create('a', { Subnets: [], TargetGroups: [], Tags: {} }, cloud);
-  expect(inputsOf(autoScaling, CreateAutoScalingGroupCommand)).toHaveLength(2);
+  expect(listInputs(autoScaling, CreateAutoScalingGroupCommand)).toHaveLength(2);
 });

@@ -4,7 +4,7 @@ import { buildAttachedTag, getAttachments } from '../../../src/aws/autoscaling/a
 import { autoscalingGroup } from '../../../src/aws/autoscaling/group.js';
 import { toTagList } from '../../../src/aws/tags.js';
 import { Link } from '../../../src/engine/values.js';
-import { awsError, callsOf, inputsOf, mockCloud } from '../mock-cloud.js';
+import { awsError, listCalls, listInputs, mockCloud } from '../mock-cloud.js';
 
 const plain = { Subnets: [], TargetGroups: [], Tags: {} };
 const attachedTo = (...arns) => ({ ...plain, TargetGroups: arns.map((arn) => new Link(arn)) });
@@ -17,7 +17,7 @@ test("an attachment is kwarm's only if the group's tag lists it", () => {
 test('the tag changes after the detaching and before the attaching, which goes ten at a time', async () => {
   const { cloud, autoScaling } = mockCloud();
   await autoscalingGroup.update({ name: 'a', fields: attachedTo('old') }, attachedTo(...'abcdefghijk'), cloud);
-  expect(callsOf(autoScaling)).toEqual([
+  expect(listCalls(autoScaling)).toEqual([
     'DetachLoadBalancerTargetGroups',
     'CreateOrUpdateTags',
     'AttachLoadBalancerTargetGroups',
@@ -29,9 +29,9 @@ test('removed settings are cleared, and no call has the empty list that means al
   const { cloud, autoScaling } = mockCloud();
   const old = { ...plain, SuspendProcesses: ['Launch'], MaxInstanceLifetime: 86_400, InstanceProtection: true };
   await autoscalingGroup.update({ name: 'a', fields: old }, { ...plain, SuspendProcesses: [] }, cloud);
-  expect(callsOf(autoScaling)).toEqual(['ResumeProcesses', 'UpdateAutoScalingGroup']);
-  expect(inputsOf(autoScaling, aws.ResumeProcessesCommand)).toMatchObject([{ ScalingProcesses: ['Launch'] }]);
-  expect(inputsOf(autoScaling, aws.UpdateAutoScalingGroupCommand)).toMatchObject([
+  expect(listCalls(autoScaling)).toEqual(['ResumeProcesses', 'UpdateAutoScalingGroup']);
+  expect(listInputs(autoScaling, aws.ResumeProcessesCommand)).toMatchObject([{ ScalingProcesses: ['Launch'] }]);
+  expect(listInputs(autoScaling, aws.UpdateAutoScalingGroupCommand)).toMatchObject([
     { MaxInstanceLifetime: 0, NewInstancesProtectedFromScaleIn: false },
   ]);
 });
@@ -48,7 +48,7 @@ test.for([
   const old = { ...plain, Tags: { a: '1' }, SuspendProcesses: ['Launch'] };
   const wanted = { ...plain, MinSize: 1, Tags: { b: '1' }, SuspendProcesses: ['AZRebalance'] };
   await autoscalingGroup.update({ name: 'a', fields: old }, wanted, cloud);
-  expect(callsOf(autoScaling).filter((each) => each === call)).toHaveLength(2);
+  expect(listCalls(autoScaling).filter((each) => each === call)).toHaveLength(2);
 });
 
 test('tags are set and removed 25 at a time', async () => {
@@ -59,5 +59,5 @@ test('tags are set and removed 25 at a time', async () => {
   });
   await autoscalingGroup.update({ name: 'a', fields: tagged('old') }, tagged('new'), cloud);
   for (const command of [aws.DeleteTagsCommand, aws.CreateOrUpdateTagsCommand])
-    expect(inputsOf(autoScaling, command).map(({ Tags }) => Tags.length)).toEqual([25, 5]);
+    expect(listInputs(autoScaling, command).map(({ Tags }) => Tags.length)).toEqual([25, 5]);
 });

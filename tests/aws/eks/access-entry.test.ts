@@ -4,7 +4,7 @@ import { eksAccessEntry } from '../../../src/aws/eks/access-entry.js';
 import { listResources } from '../../../src/aws/resources.js';
 import { applyPlan } from '../../../src/engine/apply.js';
 import { makePlan } from '../../../src/engine/plan.js';
-import { awsError, callsOf, inputsOf, mockCloud } from '../mock-cloud.js';
+import { awsError, listCalls, listInputs, mockCloud } from '../mock-cloud.js';
 
 const ARN = 'arn:aws:iam::111122223333:role/kwarm/id/nodes';
 const FIELDS = { PrincipalARN: ARN, RoleID: 'AROA1', Type: 'EC2_LINUX', Tags: { 'kwarm/cluster-id': 'id' } };
@@ -17,7 +17,7 @@ test("only the cluster's own entries are listed, as they were made", async () =>
   eks.on(EKS.CreateAccessEntryCommand).resolves(CREATED);
   await eksAccessEntry.create('nodes', FIELDS, cloud);
   const entries = {
-    [ARN]: { ...inputsOf(eks, EKS.CreateAccessEntryCommand)[0], accessEntryArn: 'entry' },
+    [ARN]: { ...listInputs(eks, EKS.CreateAccessEntryCommand)[0], accessEntryArn: 'entry' },
     'arn:aws:iam::111122223333:role/admin': {},
     'arn:aws:iam::111122223333:role/kwarm/other/nodes': { tags: { 'kwarm/cluster-id': 'other' } },
   };
@@ -49,14 +49,14 @@ test('a creation waits until EKS knows the role, and fails at once for any other
   eks.reset();
   eks.rejects(awsError('InvalidParameterException', 'Tag is not valid'));
   await expect(eksAccessEntry.create('nodes', FIELDS, cloud)).rejects.toThrow('Tag is not valid');
-  expect(callsOf(eks)).toHaveLength(1);
+  expect(listCalls(eks)).toHaveLength(1);
 });
 
 test('a role that was made again gets a new entry, once the old one is gone', async () => {
   const { cloud, eks } = mockCloud();
   eks.on(EKS.CreateAccessEntryCommand).rejectsOnce(awsError('ResourceInUseException')).resolves(CREATED);
   await eksAccessEntry.update(EXISTING, { ...FIELDS, RoleID: 'AROA2' }, cloud);
-  expect(callsOf(eks)).toEqual(['DeleteAccessEntry', 'CreateAccessEntry', 'CreateAccessEntry']);
+  expect(listCalls(eks)).toEqual(['DeleteAccessEntry', 'CreateAccessEntry', 'CreateAccessEntry']);
 });
 
 test('new tags do not cost the nodes their access', async () => {

@@ -1,7 +1,7 @@
 import { GetPublicAccessBlockCommand, PutBucketTaggingCommand } from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
 import { bucket } from '../../../src/aws/s3/bucket.js';
-import { awsError, callsOf, inputsOf, mockCloud } from '../mock-cloud.js';
+import { awsError, listCalls, listInputs, mockCloud } from '../mock-cloud.js';
 
 const wanted = { BlockPublicAccess: true, Tags: { a: '1' } };
 const ON = { BlockPublicAcls: true, IgnorePublicAcls: true, BlockPublicPolicy: true, RestrictPublicBuckets: true };
@@ -10,7 +10,7 @@ test('a new bucket is set up though S3 at first denies that it exists', async ()
   const { cloud, s3 } = mockCloud();
   s3.on(GetPublicAccessBlockCommand).rejectsOnce(awsError('NoSuchBucket')).resolves({});
   expect(await bucket.create('b', wanted, cloud)).toEqual({ id: 'b' });
-  expect(inputsOf(s3, PutBucketTaggingCommand)).toMatchObject([{ Tagging: { TagSet: [{ Key: 'a', Value: '1' }] } }]);
+  expect(listInputs(s3, PutBucketTaggingCommand)).toMatchObject([{ Tagging: { TagSet: [{ Key: 'a', Value: '1' }] } }]);
 });
 
 test.for([
@@ -20,5 +20,5 @@ test.for([
   const { cloud, s3 } = mockCloud();
   s3.on(GetPublicAccessBlockCommand).resolves({ PublicAccessBlockConfiguration });
   await bucket.create('b', wanted, cloud);
-  expect(callsOf(s3)).toEqual(['CreateBucket', 'GetPublicAccessBlock', ...writes]);
+  expect(listCalls(s3)).toEqual(['CreateBucket', 'GetPublicAccessBlock', ...writes]);
 });

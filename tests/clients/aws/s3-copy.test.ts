@@ -1,7 +1,7 @@
 import * as aws from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
 import { copyObject } from '../../../src/clients/aws/s3-copy.js';
-import { awsError, callsOf, inputsOf, mockCloud } from '../../aws/mock-cloud.js';
+import { awsError, listCalls, listInputs, mockCloud } from '../../aws/mock-cloud.js';
 
 const GIB = 1024 ** 3;
 
@@ -15,7 +15,7 @@ function bucket() {
 test('a small object is copied in one call', async () => {
   const { s3, copy } = bucket();
   await copy(1000);
-  expect(inputsOf(s3, aws.CopyObjectCommand)).toEqual([
+  expect(listInputs(s3, aws.CopyObjectCommand)).toEqual([
     { Bucket: 'b', Key: 'new/10:00.db', CopySource: 'b/old/10%3A00.db' },
   ]);
 });
@@ -24,7 +24,7 @@ test('an object above 5 GB is copied in parts that cover every byte once', async
   const { s3, copy } = bucket();
   await copy(6 * GIB + 1);
   let next = 0;
-  const parts = inputsOf(s3, aws.UploadPartCopyCommand);
+  const parts = listInputs(s3, aws.UploadPartCopyCommand);
   for (const { CopySourceRange } of parts) {
     const [first, last] = CopySourceRange.match(/\d+/g).map(Number);
     expect(first).toBe(next);
@@ -33,7 +33,7 @@ test('an object above 5 GB is copied in parts that cover every byte once', async
   }
   expect(next).toBe(6 * GIB + 1);
   const Parts = parts.map((_, index) => ({ PartNumber: index + 1, ETag: `e${index + 1}` }));
-  expect(inputsOf(s3, aws.CompleteMultipartUploadCommand)).toMatchObject([
+  expect(listInputs(s3, aws.CompleteMultipartUploadCommand)).toMatchObject([
     { UploadId: 'upload', MultipartUpload: { Parts } },
   ]);
 });
@@ -42,5 +42,5 @@ test('a copy that fails leaves no parts behind', async () => {
   const { s3, copy } = bucket();
   s3.on(aws.UploadPartCopyCommand).rejects(awsError('AccessDenied'));
   await expect(copy(6 * GIB)).rejects.toThrow('AccessDenied');
-  expect(callsOf(s3).at(-1)).toBe('AbortMultipartUpload');
+  expect(listCalls(s3).at(-1)).toBe('AbortMultipartUpload');
 });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { buffer, text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { resolveSecureUrl } from '../../../src/clients/transfer/request.js';
-import { client, digestOf, fakeRegistry, serve } from '../fake-registry.js';
+import { client, computeDigest, fakeRegistry, serve } from '../fake-registry.js';
 
 const ALICE = { username: 'alice', password: 'se:cret' };
 
@@ -143,7 +143,7 @@ describe('failures', () => {
       response.write(content.subarray(0, 100_000), () => trouble === 'drops' && response.socket.end());
       return true;
     };
-    expect(digestOf(await buffer(app.blob(registry.addBlob('team/app', content))))).toBe(digestOf(content));
+    expect(computeDigest(await buffer(app.blob(registry.addBlob('team/app', content))))).toBe(computeDigest(content));
     expect(registry.requests.at(-1).headers.range).toMatch(/^bytes=[1-9]\d*-$/);
   });
 

@@ -3,12 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { NodeConfigNeededError } from '../../../src/controller/join/denial.js';
 import { createLabelsAndTaintsReader } from '../../../src/controller/join/labels-and-taints.js';
 
-const keyOf = (text) => `nodeup/node/${createHash('sha256').update(text).digest('hex')}.yaml`;
+const buildKey = (text) => `nodeup/node/${createHash('sha256').update(text).digest('hex')}.yaml`;
 const LATER = 'formatVersion: 2\nnovel: true\nkubelet: {labels: {a: b}, taints: [], novel: true}';
 const FORGED = 'kubelet: {labels: {node-role.kubernetes.io/control-plane: ""}, taints: []}';
-const taggedWith = (text) => ({ nodeConfigKey: keyOf(text), launchTemplate: { id: 'lt-1', version: '1' } });
+const taggedWith = (text) => ({ nodeConfigKey: buildKey(text), launchTemplate: { id: 'lt-1', version: '1' } });
 
-const versionNaming = (text) => ({ InstanceTags: { 'kwarm/node-config': keyOf(text) } });
+const versionNaming = (text) => ({ InstanceTags: { 'kwarm/node-config': buildKey(text) } });
 const clock = { sleep: () => new Promise((resolve) => setImmediate(resolve)) };
 
 function reader(read) {
@@ -72,7 +72,7 @@ describe('an instance that was parked before its group changed', () => {
   async function join(current, readCurrent = async () => ({ text: current })) {
     const warnings = [];
     const read = createLabelsAndTaintsReader({
-      configBase: { read: async (key) => (key === keyOf(OLD) ? { text: OLD } : readCurrent()) },
+      configBase: { read: async (key) => (key === buildKey(OLD) ? { text: OLD } : readCurrent()) },
       readTemplateVersion: async ({ version }) => (version === '2' && current ? versionNaming(current) : undefined),
       clock,
       log: { warn: (message) => warnings.push(message) },

@@ -4,7 +4,7 @@ import { world } from './world.js';
 
 const NO_TRAFFIC = 'node.kubernetes.io/exclude-from-external-load-balancers';
 
-function outcomeOf(it) {
+function getOutcome(it) {
   if (it.pods.length === 0) return 'drained';
   if (it.node.spec.unschedulable) return 'cordoned';
   return it.signs().includes('MaintenancePlanned') ? 'announced' : 'untouched';
@@ -26,7 +26,7 @@ test.each([
   const it = world(handler);
   it.notify(notice);
   await it.pass(10);
-  expect(outcomeOf(it)).toBe(outcome);
+  expect(getOutcome(it)).toBe(outcome);
 });
 
 test('the grace period and the choice about load balancers are honoured', async () => {
@@ -47,7 +47,7 @@ test('a notice that is withdrawn during a drain ends it, and leaves no mark', as
   it.isGuarded = false;
   await it.pass(20);
   const { labels, annotations } = it.node.metadata;
-  expect({ outcome: outcomeOf(it), signs: it.signs(), taints: it.taints(), labels, annotations }).toEqual({
+  expect({ outcome: getOutcome(it), signs: it.signs(), taints: it.taints(), labels, annotations }).toEqual({
     outcome: 'untouched',
     signs: [],
     taints: [],
@@ -62,7 +62,7 @@ test('a roll that stops does not open a node that AWS is taking away', async () 
   it.notify('SpotInterruption');
   await it.pass(10);
   await cancelRollMaintenance(it.handle);
-  expect(outcomeOf(it)).toBe('cordoned');
+  expect(getOutcome(it)).toBe('cordoned');
 });
 
 test('a notice that is withdrawn does not open a node that a roll is draining', async () => {
@@ -73,7 +73,7 @@ test('a notice that is withdrawn does not open a node that a roll is draining', 
   await setConditionTrue(it.handle, 'MaintenanceInProgress');
   it.notify(undefined);
   await it.pass(10);
-  expect(outcomeOf(it)).toBe('cordoned');
+  expect(getOutcome(it)).toBe('cordoned');
 });
 
 test("a shutdown is published from kubelet's report until the node is back", async () => {

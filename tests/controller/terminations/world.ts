@@ -60,8 +60,8 @@ export function world(nodeTerminationHandler = undefined) {
   const settings = terminationHandler && buildTerminations(terminationHandler);
   const context = {
     clusterId: 'id',
-    ...awsOf(state),
-    kube: kubeOf(state),
+    ...createAws(state),
+    kube: createKube(state),
     clock: systemClock,
     log: state.log,
   };
@@ -96,7 +96,7 @@ function lead(context, ending) {
   return term;
 }
 
-function kubeOf(state) {
+function createKube(state) {
   const find = (path) => (path.includes('/nodes/') ? state.node : path.includes('/pods/') ? state.pods[0] : undefined);
   return {
     get: async (path) => structuredClone(find(path)),
@@ -120,7 +120,7 @@ function kubeOf(state) {
   };
 }
 
-function awsOf(state) {
+function createAws(state) {
   const { cloud, autoScaling, ec2 } = mockCloud();
   const members = (isWarm) => {
     const LifecycleState = state.shownLifecycle ?? state.lifecycle;

@@ -2,7 +2,7 @@ import { invalid } from '../front/errors.js';
 import { findGroup, groupToChange } from './groups.js';
 import { checkResult, openAction, putHook } from './hooks.js';
 import { completeAction, LAUNCHING, recordHeartbeat } from './lifecycle.js';
-import { worldOf } from './world.js';
+import { createWorld } from './world.js';
 
 export function PutLifecycleHook(cloud, request) {
   putHook(groupToChange(cloud, request.AutoScalingGroupName), request);
@@ -22,14 +22,14 @@ export function DeleteLifecycleHook(cloud, { AutoScalingGroupName, LifecycleHook
   const result = hook.LifecycleTransition === LAUNCHING ? 'ABANDON' : 'CONTINUE';
   for (const member of group.members) {
     const action = openAction(member, name);
-    if (action) completeAction(group, member, action, result, worldOf(cloud), 'was deleted, which is');
+    if (action) completeAction(group, member, action, result, createWorld(cloud), 'was deleted, which is');
   }
 }
 
 export function CompleteLifecycleAction(cloud, request) {
   checkResult(request.LifecycleActionResult);
   const { group, member, action } = findAction(cloud, request);
-  completeAction(group, member, action, request.LifecycleActionResult, worldOf(cloud));
+  completeAction(group, member, action, request.LifecycleActionResult, createWorld(cloud));
 }
 
 export function RecordLifecycleActionHeartbeat(cloud, request) {

@@ -1,6 +1,6 @@
 /**
  * One member's way through the lifecycle states. No I/O and no clock: a `world` is
- * `{ now, launch, isCurrent, stateOf, start, stop, terminate, record }`, and EC2 answers by changing what `stateOf` gives.
+ * `{ now, launch, isCurrent, getState, start, stop, terminate, record }`, and EC2 answers by changing what `getState` gives.
  */
 import { finishActivity, startActivity } from './activities.js';
 
@@ -83,7 +83,7 @@ export function backOff(group, now) {
 
 function openActions(group, member, world) {
   if (member.journey.hook === LAUNCHING) {
-    const power = world.stateOf(member.id);
+    const power = world.getState(member.id);
     if (power === 'pending') return;
     if (power !== 'running') return failLaunch(group, member, `The instance was ${power} during its launch`, world);
   }
@@ -100,7 +100,7 @@ function checkActions(group, member, world) {
 }
 
 function proceed(group, member, world) {
-  const power = world.stateOf(member.id);
+  const power = world.getState(member.id);
   const wanted = powerAt(member.target);
   if (power !== wanted && wanted === 'terminated') return world.terminate(member.id);
   if (power === 'running' && wanted === 'stopped') return world.stop(member.id, member.target === 'Warmed:Hibernated');
@@ -112,7 +112,7 @@ function proceed(group, member, world) {
 }
 
 function checkHealth(group, member, world) {
-  const isFailing = !group.suspended.has('HealthCheck') && world.stateOf(member.id) !== powerAt(member.target);
+  const isFailing = !group.suspended.has('HealthCheck') && world.getState(member.id) !== powerAt(member.target);
   member.failingSince = isFailing ? (member.failingSince ?? world.now) : undefined;
   const delay = isWarm(member) ? group.poolHealthDelay : 0;
   if (isFailing && world.now >= member.failingSince + delay) member.healthy = false;

@@ -2,7 +2,7 @@ import { invalid } from '../front/errors.js';
 import { page } from '../front/paging.js';
 import { describeMember, groupToChange } from './groups.js';
 import { isLeaving, isWarm, remove } from './lifecycle.js';
-import { worldOf } from './world.js';
+import { createWorld } from './world.js';
 
 export function DescribeAutoScalingInstances(cloud, request) {
   const { InstanceIds: ids = [] } = request;
@@ -26,7 +26,7 @@ export function TerminateInstanceInAutoScalingGroup(cloud, { InstanceId, ShouldD
     }
     group.config.DesiredCapacity -= 1;
   }
-  remove(group, member, 'An instance was taken out of service in response to a user request', worldOf(cloud));
+  remove(group, member, 'An instance was taken out of service in response to a user request', createWorld(cloud));
   return { Activity: member.activity };
 }
 

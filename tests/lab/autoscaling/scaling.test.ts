@@ -26,7 +26,7 @@ function simulate({ desired = 0, max = 1, pool = undefined, hooks = [] }) {
     now: 0,
     launch: () => ({ id: power.push('pending') - 1, zone: 'a' }),
     isCurrent: () => true,
-    stateOf: (id) => power[id],
+    getState: (id) => power[id],
     start: (id) => (power[id] = 'pending'),
     stop: (id) => (power[id] = 'stopping'),
     terminate: (id) => (power[id] = 'shutting-down'),

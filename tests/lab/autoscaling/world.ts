@@ -3,13 +3,13 @@ import { findTemplate, findVersion } from '../ec2/templates.js';
 import { AwsError } from '../front/errors.js';
 
 /** The lab's EC2 and clock, as the state machine sees them. */
-export function worldOf(cloud) {
+export function createWorld(cloud) {
   const instance = (id) => cloud.instances.get(id);
   return {
     now: Date.now(),
     launch: (group) => launchMember(cloud, group),
     isCurrent: (group, member) => isCurrent(cloud, group, member),
-    stateOf: (id) => instance(id).state,
+    getState: (id) => instance(id).state,
     start: (id) => startInstance(instance(id)),
     stop: (id, hibernate) => stopInstance(instance(id), hibernate),
     terminate: (id) => terminateInstance(instance(id)),

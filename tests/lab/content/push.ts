@@ -11,16 +11,16 @@ const OCI = 'application/vnd.oci.image';
 export async function pushImage(origin, name, image) {
   const [, repository, tag = 'latest'] = /^([^:]+)(?::(.+))?$/.exec(name);
   const base = `${origin}/v2/${repository}`;
-  if (!Array.isArray(image)) return (await putManifest(base, await manifestOf(base, image), tag)).digest;
+  if (!Array.isArray(image)) return (await putManifest(base, await buildManifest(base, image), tag)).digest;
   const manifests = [];
   for (const one of image) {
-    const descriptor = await putManifest(base, await manifestOf(base, one));
+    const descriptor = await putManifest(base, await buildManifest(base, one));
     manifests.push({ ...descriptor, platform: { os: 'linux', architecture: one.architecture } });
   }
   return (await putManifest(base, { mediaType: `${OCI}.index.v1+json`, manifests }, tag)).digest;
 }
 
-async function manifestOf(base, { architecture, config, layers }) {
+async function buildManifest(base, { architecture, config, layers }) {
   const rootfs = { type: 'layers', diff_ids: layers.map(({ tarSha256 }) => `sha256:${tarSha256}`) };
   const content = Buffer.from(JSON.stringify({ architecture, os: 'linux', config, rootfs }));
   const manifest = {

@@ -3,7 +3,7 @@ import { AwsError, notModelled } from '../front/errors.js';
 import { ec2Page, matchesFilters } from './filters.js';
 import { startInstance, stopInstance, terminateInstance } from './instances.js';
 import { findOwn } from './tags.js';
-import { volumesOf } from './volumes.js';
+import { listAttachedVolumes } from './volumes.js';
 
 const STATE_CODES = { pending: 0, running: 16, 'shutting-down': 32, terminated: 48, stopping: 64, stopped: 80 };
 
@@ -47,9 +47,9 @@ function change(cloud, ids, from, apply) {
   const unready = instances.find(({ state }) => !from.includes(state));
   if (unready) throw new AwsError('IncorrectInstanceState', `The instance '${unready.id}' is ${unready.state}.`);
   return instances.map((instance) => {
-    const PreviousState = stateOf(instance);
+    const PreviousState = getState(instance);
     apply(instance);
-    return { InstanceId: instance.id, PreviousState, CurrentState: stateOf(instance) };
+    return { InstanceId: instance.id, PreviousState, CurrentState: getState(instance) };
   });
 }
 
@@ -61,7 +61,7 @@ async function describe(cloud, instance) {
     Architecture: instance.image.Architecture,
     RootDeviceName: instance.image.RootDeviceName,
     RootDeviceType: 'ebs',
-    State: stateOf(instance),
+    State: getState(instance),
     LaunchTime: instance.launchTime,
     Placement: { AvailabilityZone: instance.subnet.AvailabilityZone, Tenancy: 'default' },
     MetadataOptions: instance.metadataOptions,
@@ -95,7 +95,7 @@ async function describe(cloud, instance) {
         Attachment: { DeviceIndex: 0 },
       },
     ],
-    BlockDeviceMappings: volumesOf(cloud, instance).map(({ VolumeId, attachment }) => ({
+    BlockDeviceMappings: listAttachedVolumes(cloud, instance).map(({ VolumeId, attachment }) => ({
       DeviceName: attachment.Device,
       Ebs: { ...attachment, VolumeId, Status: attachment.State },
     })),
@@ -116,7 +116,7 @@ function filterFields(instance) {
   };
 }
 
-function stateOf({ state }) {
+function getState({ state }) {
   return { Name: state, Code: STATE_CODES[state] };
 }
 

@@ -19,7 +19,7 @@ export function findOwn(cloud, prefix, id) {
   return byId.get(id);
 }
 
-export async function tagsOf(cloud, id) {
+export async function readTags(cloud, id) {
   if (isOwn(cloud, id)) return findOwn(cloud, id.split('-')[0], id).Tags;
   return (await cloud.moto.ec2.describeTags({ Filters: [{ Name: 'resource-id', Values: [id] }] })).Tags;
 }

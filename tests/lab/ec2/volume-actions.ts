@@ -2,7 +2,7 @@ import { AwsError, notModelled } from '../front/errors.js';
 import { ec2Page, matchesFilters } from './filters.js';
 import { once } from './idempotency.js';
 import { findOwn, specifiedTags } from './tags.js';
-import { addVolume, attachment, volumesOf } from './volumes.js';
+import { addVolume, attachment, listAttachedVolumes } from './volumes.js';
 
 /** For how long a new volume is `creating`. */
 const CREATION_TIME = 300;
@@ -38,7 +38,7 @@ export function AttachVolume(cloud, { VolumeId, InstanceId, Device }) {
   const volume = findOwn(cloud, 'vol', VolumeId);
   const instance = findOwn(cloud, 'i', InstanceId);
   if (volume.attachment) throw new AwsError('VolumeInUse', `${VolumeId} is already attached to an instance`);
-  if (stateOf(volume) !== 'available') throw new AwsError('IncorrectState', `${VolumeId} is not 'available'.`);
+  if (getState(volume) !== 'available') throw new AwsError('IncorrectState', `${VolumeId} is not 'available'.`);
   if (volume.AvailabilityZone !== instance.subnet.AvailabilityZone) {
     const message = `The volume '${VolumeId}' is not in the same availability zone as instance '${InstanceId}'`;
     throw new AwsError('InvalidVolume.ZoneMismatch', message);
@@ -48,7 +48,7 @@ export function AttachVolume(cloud, { VolumeId, InstanceId, Device }) {
   }
   if (
     !/^(\/dev\/)?(sd|xvd)[a-z]/.test(Device) ||
-    volumesOf(cloud, instance).some((other) => other.attachment.Device === Device)
+    listAttachedVolumes(cloud, instance).some((other) => other.attachment.Device === Device)
   ) {
     throw new AwsError('InvalidParameterValue', `Attachment point ${Device} is not valid or is already in use`);
   }
@@ -80,10 +80,10 @@ export function DeleteVolume(cloud, { VolumeId }) {
 
 function describe(volume) {
   const Attachments = volume.attachment ? [{ ...volume.attachment, VolumeId: volume.VolumeId }] : [];
-  return { ...volume, State: stateOf(volume), Attachments, SnapshotId: '', MultiAttachEnabled: false };
+  return { ...volume, State: getState(volume), Attachments, SnapshotId: '', MultiAttachEnabled: false };
 }
 
-function stateOf(volume) {
+function getState(volume) {
   if (volume.attachment) return 'in-use';
   return Date.now() < volume.CreateTime + CREATION_TIME ? 'creating' : 'available';
 }

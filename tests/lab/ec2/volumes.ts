@@ -19,6 +19,6 @@ export function attachment(instance, Device, DeleteOnTermination = false) {
   return { InstanceId: instance.id, Device, DeleteOnTermination, State: 'attaching', AttachTime: Date.now() };
 }
 
-export function volumesOf(cloud, instance) {
+export function listAttachedVolumes(cloud, instance) {
   return [...cloud.volumes.values()].filter((volume) => volume.attachment?.InstanceId === instance.id);
 }

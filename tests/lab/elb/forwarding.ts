@@ -1,5 +1,5 @@
 import { firewallChain, ip } from '../hub/network.js';
-import { targetsOf } from './targets.js';
+import { listTargets } from './targets.js';
 
 /**
  * Gives the function that makes the hub's kernel forward as the load balancers would. A connection keeps its client's
@@ -29,7 +29,7 @@ export function balancerForwarding(cloud) {
 
 /** With no healthy target, a network load balancer fails open. */
 function serving(cloud, group) {
-  const targets = targetsOf(cloud, group);
+  const targets = listTargets(cloud, group);
   const wanted = targets.some(({ state }) => state === 'healthy') ? 'healthy' : 'unhealthy';
   return targets.filter(({ state }) => state === wanted);
 }

@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import { accepts } from '../hub/daemon.js';
-import { targetKey, targetsOf } from './targets.js';
+import { targetKey, listTargets } from './targets.js';
 
 /** Starts the checks that are due, at each target group's own interval. */
 export function checkTargets(cloud) {
   for (const group of cloud.balancers.targetGroups.values()) {
     const targets = new Map(
-      targetsOf(cloud, group)
+      listTargets(cloud, group)
         .filter(({ state }) => state !== 'unused')
         .map((one) => [targetKey(one), one]),
     );

@@ -1,6 +1,6 @@
 import { AwsError, invalid } from '../front/errors.js';
 import { FORWARD } from '../front/forward.js';
-import { targetKey, targetsOf } from './targets.js';
+import { targetKey, listTargets } from './targets.js';
 
 const REASONS = {
   initial: 'Elb.InitialHealthChecking',
@@ -26,7 +26,7 @@ export function ModifyTargetGroup(cloud, request) {
 }
 
 export function DescribeTargetHealth(cloud, { TargetGroupArn, Targets }) {
-  const TargetHealthDescriptions = targetsOf(cloud, findTargetGroup(cloud, TargetGroupArn))
+  const TargetHealthDescriptions = listTargets(cloud, findTargetGroup(cloud, TargetGroupArn))
     .filter(({ id }) => Targets?.some(({ Id }) => Id === id) ?? true)
     .map(({ id, port, state }) => ({
       Target: { Id: id, Port: port },

@@ -1,5 +1,5 @@
 /** A target group's targets, `{ id, port, address, state }`: those registered by hand, and those of attached groups. */
-export function targetsOf(cloud, targetGroup) {
+export function listTargets(cloud, targetGroup) {
   const { TargetGroupArn, Port, registered, health } = targetGroup;
   // Auto Scaling registers an instance after its launch hooks, and takes it out before its terminating hooks.
   const members = [...cloud.groups.values()]

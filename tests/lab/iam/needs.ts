@@ -1,4 +1,4 @@
-import { tagsOf } from '../ec2/tags.js';
+import { readTags } from '../ec2/tags.js';
 import { ACCOUNT } from '../front/account.js';
 
 const S3_PERMISSIONS = {
@@ -71,7 +71,7 @@ async function ec2Resources(cloud, { action, params }) {
       const [prefix] = id.split('-');
       const resource = arn(`${EC2_TYPES[prefix] ?? prefix}/${id}`);
       const context = {
-        ...tagKeys(['aws:ResourceTag', 'ec2:ResourceTag'], await tagsOf(cloud, id)),
+        ...tagKeys(['aws:ResourceTag', 'ec2:ResourceTag'], await readTags(cloud, id)),
         ...requestTags(params.Tags),
       };
       if (prefix === 'i') context['ec2:InstanceID'] = id;

@@ -55,9 +55,9 @@ function passes(operator, wanted, values) {
 /** The text with its variables filled in, or nothing where one has no value. */
 function substitute(text, keys) {
   const variable = /\$\{([^}]+)\}/g;
-  const valueOf = (name) => keys.get(name.toLowerCase());
-  if ([...text.matchAll(variable)].some(([, name]) => typeof valueOf(name) !== 'string')) return [];
-  return [text.replace(variable, (_, name) => valueOf(name))];
+  const getKeyValue = (name) => keys.get(name.toLowerCase());
+  if ([...text.matchAll(variable)].some(([, name]) => typeof getKeyValue(name) !== 'string')) return [];
+  return [text.replace(variable, (_, name) => getKeyValue(name))];
 }
 
 function list(value) {

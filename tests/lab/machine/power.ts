@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { volumesOf } from '../ec2/volumes.js';
+import { listAttachedVolumes } from '../ec2/volumes.js';
 import { folders } from '../hub/settings.js';
 import { plugVolume } from './block-device.js';
 import { Machine } from './machine.js';
@@ -68,7 +68,7 @@ export class Power {
   }
 
   async #updateVolumes() {
-    for (const volume of volumesOf(this.cloud, this.instance)) {
+    for (const volume of listAttachedVolumes(this.cloud, this.instance)) {
       const { attachment } = volume;
       if (attachment.State === 'detaching') {
         if (!attachment.forced && (await this.#devices.get(volume)?.isMounted())) continue;
@@ -96,7 +96,7 @@ export class Power {
   }
 
   #releaseVolumes() {
-    for (const volume of volumesOf(this.cloud, this.instance)) {
+    for (const volume of listAttachedVolumes(this.cloud, this.instance)) {
       if (volume.attachment.DeleteOnTermination) this.cloud.volumes.delete(volume.VolumeId);
       volume.attachment = undefined;
     }

@@ -14,7 +14,7 @@ export async function startDns(cloud, sites, { logs }) {
   const socket = createSocket('udp4', (message, from) => {
     const { id, questions } = packet.decode(message);
     const [{ name, type }] = questions;
-    const address = sites.has(name.toLowerCase()) ? addresses.web : addressOf(cloud, name.toLowerCase());
+    const address = sites.has(name.toLowerCase()) ? addresses.web : resolveAddress(cloud, name.toLowerCase());
     if (type === 'A') log.record({ client: from.address, name, address });
     const answers = address && type === 'A' ? [{ name, type, ttl: 1, data: address }] : [];
     const flags = packet.RECURSION_DESIRED | packet.RECURSION_AVAILABLE | (address ? 0 : NO_SUCH_NAME);
@@ -24,7 +24,7 @@ export async function startDns(cloud, sites, { logs }) {
   return { queries: log.entries, stop: () => once(socket.close(), 'close') };
 }
 
-function addressOf(cloud, name) {
+function resolveAddress(cloud, name) {
   const balancer = [...cloud.balancers.loadBalancers.values()].find(({ DNSName }) => DNSName.toLowerCase() === name);
   const endpoint = [...cloud.eksClusters.values()].find(({ host }) => host.toLowerCase() === name);
   return (balancer ?? endpoint ?? existingInstances(cloud).find(({ dnsName }) => dnsName === name))?.address;

@@ -12,7 +12,7 @@ const isAllowed = (plan, action, resource, context = {}) =>
   allows([{ Statement: plan.statements('nodes') }], { action, resource, context });
 
 test('a group launches only once its role has an access entry and its policy', () => {
-  expect(planEks(eksManifests({}, POOL)).ancestorsOf(`AutoscalingGroup/${NAME}`)).toEqual(
+  expect(planEks(eksManifests({}, POOL)).listAncestors(`AutoscalingGroup/${NAME}`)).toEqual(
     expect.arrayContaining([`EKSAccessEntry/${NAME}`, `IAMRolePolicy/${NAME}`]),
   );
 });

@@ -40,10 +40,10 @@ test('a listing is written once for all groups, ahead of the content, and its fi
   const documents = [...manifests({ warmPool: { artifacts: [CHAT] } }), group({}, 'more')];
   const plan = planManifests(documents, undefined, { ...listed(CHAT, 'a'), hasHubToken: true });
   const title = `ArtifactListing/${'a'.repeat(16)}`;
-  expect(plan.needsOf(CONTENT)).toEqual(
+  expect(plan.listNeeds(CONTENT)).toEqual(
     expect.arrayContaining([title, 'Secret/huggingface', 'IAMRolePolicy/nodes.test.example.com']),
   );
-  expect(plan.needsOf('WarmPoolContent/more')).toContain(title);
+  expect(plan.listNeeds('WarmPoolContent/more')).toContain(title);
   expect(plan.fields(title).Contents).toContain('weights.bin');
   expect(toText(plan.changes)).not.toContain('weights.bin');
 });

@@ -36,8 +36,8 @@ test("a pool's content has its node config's images, and a group without a pool 
 
 test('the content is written once the role may pull it, and before the launch template changes', () => {
   const plan = planManifests(manifests({}, { warmPool: {} }));
-  expect(plan.ancestorsOf(CONTENT)).toContain('IAMRolePolicy/nodes.test.example.com');
-  expect(plan.ancestorsOf(TEMPLATE)).toContain(CONTENT);
+  expect(plan.listAncestors(CONTENT)).toContain('IAMRolePolicy/nodes.test.example.com');
+  expect(plan.listAncestors(TEMPLATE)).toContain(CONTENT);
 });
 
 test("a new tag changes only its group's content, node config and template, and nothing of the control plane's", () => {

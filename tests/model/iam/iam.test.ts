@@ -31,7 +31,7 @@ test('each role gets its own additions, and the boundary', () => {
     ExternalPolicies: [ARN('a'), ARN('b')],
   });
   expect(plan.fields('IAMRole/nodes.test.example.com')).not.toHaveProperty('ExternalPolicies');
-  expect(plan.ancestorsOf('AutoscalingGroup/nodes.test.example.com')).toContain(
+  expect(plan.listAncestors('AutoscalingGroup/nodes.test.example.com')).toContain(
     'IAMRolePolicy/additional.nodes.test.example.com',
   );
 });

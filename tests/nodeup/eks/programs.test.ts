@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { expect, test, vi } from 'vitest';
 import { waitForContainerd } from '../../../src/nodeup/eks/nodeadm.js';
-import { failure, treeOf } from '../prepare/fake-machine.js';
+import { failure, readTree } from '../prepare/fake-machine.js';
 import { eksMachine } from './fake-eks-machine.js';
 
 const EARLY = { name: 'early.service', before: ['containerd.service'], manifest: 'ExecStart=/bin/true' };
@@ -16,9 +16,9 @@ async function coldMachine(config = {}) {
 
 test("preparing leaves the machine image's settings and daemons alone, and opens no gate", async () => {
   const { host, prepare, commands } = await coldMachine();
-  const before = await treeOf(host);
+  const before = await readTree(host);
   await prepare();
-  const written = Object.entries(await treeOf(host)).filter(([name, [, text]]) => text !== false && !before[name]);
+  const written = Object.entries(await readTree(host)).filter(([name, [, text]]) => text !== false && !before[name]);
   expect(written.map(([name]) => name).sort()).toEqual(['usr/local/bin/igzip', 'var/lib/kwarm/done/settings']);
   expect(await host.read('/proc/sys/net/ipv4/ip_forward')).toBe('0');
   expect(commands).toEqual(['systemctl daemon-reload', 'sync --file-system /etc']);

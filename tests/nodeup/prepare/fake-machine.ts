@@ -54,7 +54,7 @@ export async function fakeMachine(config = {}, programs = []) {
 }
 
 /** Every file, link and folder, with its mode and what it holds. */
-export async function treeOf(host) {
+export async function readTree(host) {
   const entries = (await readdir(host.path('/'), { recursive: true })).map(async (name) => {
     const path = host.path(name);
     const status = await lstat(path);

@@ -9,15 +9,15 @@ import { CONFIG } from '../fakes.js';
 import { fakeMachine } from './fake-machine.js';
 
 const manifest = 'ExecStart=/bin/true';
-const unitOf = (hook) =>
+const renderUnit = (hook) =>
   hookFiles({ ...CONFIG, hooks: [{ name: 'a.service', ...hook }] })['/etc/systemd/system/a.service'];
 
 test('a manifest is the [Service] section, a raw one is the unit, and a disabled unit is masked', () => {
-  expect(unitOf({ manifest, requires: ['b.service'], before: ['c.service'] })).toBe(
+  expect(renderUnit({ manifest, requires: ['b.service'], before: ['c.service'] })).toBe(
     `[Unit]\nDescription=Hook a.service\nRequires=b.service\nBefore=c.service\n\n[Service]\n${manifest}`,
   );
-  expect(unitOf({ manifest: '[Unit]\n%i $x', useRawManifest: true })).toBe('[Unit]\n%i $x');
-  expect(unitOf({ disabled: true })).toBe('');
+  expect(renderUnit({ manifest: '[Unit]\n%i $x', useRawManifest: true })).toBe('[Unit]\n%i $x');
+  expect(renderUnit({ disabled: true })).toBe('');
 });
 
 test("a container's arguments and variables reach ctr as they were written, and its unit holds neither", () => {
@@ -55,7 +55,7 @@ test.each([
 
 test.each(['[Socket]\nEnvironment=A=1', '[Service]\nEnvironment=A=1 B="open', '[Service]\nEnvironment=A=\\x41'])(
   '%j is left to systemd',
-  (text) => expect(unitOf({ manifest: text, useRawManifest: true })).toBe(text),
+  (text) => expect(renderUnit({ manifest: text, useRawManifest: true })).toBe(text),
 );
 
 test("only root can read a hook's files, and containerd's config", async () => {

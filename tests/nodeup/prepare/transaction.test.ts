@@ -1,7 +1,7 @@
 import { readFile, rm, stat, symlink } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { CONFIG } from '../fakes.js';
-import { failure, fakeMachine, PLUGINS, treeOf } from './fake-machine.js';
+import { failure, fakeMachine, PLUGINS, readTree } from './fake-machine.js';
 
 const SOMAXCONN = '/proc/sys/net/core/somaxconn';
 const SETTINGS = {
@@ -22,13 +22,13 @@ async function used(config = SETTINGS) {
   await fake.host.write('/etc/motd', 'old', 0o600);
   await fake.host.write('/etc/default/grub.d/50-image.cfg', '');
   await symlink('motd', fake.host.path('/etc/link'));
-  return { ...fake, before: await treeOf(fake.host) };
+  return { ...fake, before: await readTree(fake.host) };
 }
 
 test('files get their bytes and modes, sysctls their values, and nothing staged is left', async () => {
   const { host, prepare } = await used();
   await prepare();
-  const tree = await treeOf(host);
+  const tree = await readTree(host);
   expect(tree).toMatchObject({ 'etc/motd': ['100440', 'new'], 'etc/link': ['100666', 'no link'] });
   expect([...(await readFile(host.path('/srv/a/b/bytes')))]).toEqual([255, 0, 254]);
   expect((await stat(host.path('/srv/a/b/bytes'))).mode & 0o7777).toBe(0o4755);
@@ -58,7 +58,7 @@ test.each([
   const { message } = await prepare().catch((error) => error);
   expect(message).toMatch(reason);
   expect(message).toContain('(the earlier files and settings are back)');
-  expect(await treeOf(host)).toEqual(before);
+  expect(await readTree(host)).toEqual(before);
 });
 
 test.each([
@@ -71,7 +71,7 @@ test.each([
 ])('%j is refused, and changes nothing', async (config, reason) => {
   const { host, prepare, before } = await used(config);
   await expect(prepare()).rejects.toThrow(reason);
-  expect(await treeOf(host)).toEqual(before);
+  expect(await readTree(host)).toEqual(before);
 });
 
 test("the machine image's containerd is started again on its own files", async () => {
@@ -101,7 +101,7 @@ test('a change that lost power is undone, so a later failure still goes back to 
   expect(await host.read('/etc/motd')).toBe('new');
   on(/restart containerd/, failure('Job failed'));
   await expect(prepare()).rejects.toThrow('containerd does not start');
-  expect(await treeOf(host)).toEqual(before);
+  expect(await readTree(host)).toEqual(before);
 });
 
 test('a later boot sets the sysctls again, and brings back only the files that have gone', async () => {
@@ -120,7 +120,7 @@ test.each([
 ])("for a grace period of %s, logind's delay is %s, in a file that Ubuntu's cannot beat", async (period, seconds) => {
   const { host, prepare } = await used({ kubelet: { ...CONFIG.kubelet, settings: { shutdownGracePeriod: period } } });
   await prepare();
-  const files = Object.entries(await treeOf(host)).filter(([name]) => name.includes('logind.conf.d/'));
+  const files = Object.entries(await readTree(host)).filter(([name]) => name.includes('logind.conf.d/'));
   const winners = files.filter(([name]) => name.split('/').at(-1) > 'unattended-upgrades-logind-maxdelay.conf');
   expect(winners.map(([, [, text]]) => text)).toEqual(seconds ? [`[Login]\nInhibitDelayMaxSec=${seconds}\n`] : []);
 });

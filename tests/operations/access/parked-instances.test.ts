@@ -1,7 +1,7 @@
 import * as scaling from '@aws-sdk/client-auto-scaling';
 import { expect, test } from 'vitest';
 import { applyWithDrains } from '../../../src/operations/drain/apply.js';
-import { awsError, inputsOf, mockCloud } from '../../aws/mock-cloud.js';
+import { awsError, listInputs, mockCloud } from '../../aws/mock-cloud.js';
 
 /** An update that has lowered a pool to one instance. Auto Scaling trims the other ten seconds later. */
 function shrinking() {
@@ -27,7 +27,7 @@ test.each([
 ])('an update ends the drain hook of the instances that it trims only without a controller: %s', async (kind, ids) => {
   const { autoScaling, apply } = shrinking();
   await apply(kind);
-  const completed = inputsOf(autoScaling, scaling.CompleteLifecycleActionCommand);
+  const completed = listInputs(autoScaling, scaling.CompleteLifecycleActionCommand);
   expect(completed.map(({ InstanceId }) => InstanceId)).toEqual(ids);
 });
 

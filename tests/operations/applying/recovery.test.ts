@@ -12,7 +12,7 @@ import { makePlan } from '../../../src/engine/plan.js';
 import { task } from '../../../src/engine/task.js';
 import { Link } from '../../../src/engine/values.js';
 import { applyOrThrow } from '../../../src/operations/applying/apply.js';
-import { awsError, callsOf, mockCloud, OWNED } from '../../aws/mock-cloud.js';
+import { awsError, listCalls, mockCloud, OWNED } from '../../aws/mock-cloud.js';
 
 const PROVIDER = 'arn:aws:iam::111122223333:oidc-provider/a';
 
@@ -44,13 +44,13 @@ describe.for(
   test("someone else's is left alone", async () => {
     const { iam, creation } = takenWith([]);
     await expect(creation).rejects.toThrow('EntityAlreadyExists');
-    expect(callsOf(iam).filter((call) => !/^(Create|Get|List)/.test(call))).toEqual([]);
+    expect(listCalls(iam).filter((call) => !/^(Create|Get|List)/.test(call))).toEqual([]);
   });
 
   test("an earlier attempt's is finished", async () => {
     const { iam, creation } = takenWith(OWNED);
     expect(await creation).toBe(id);
-    expect(callsOf(iam).at(-1)).toBe(lastCall);
+    expect(listCalls(iam).at(-1)).toBe(lastCall);
   });
 });
 
@@ -63,7 +63,7 @@ test('a group whose name is held by one that is being deleted is created once th
     .resolvesOnce({ AutoScalingGroups: [leaving] })
     .resolves({});
   await create(autoscalingGroup, 'a', { Subnets: [], TargetGroups: [], Tags: {} }, cloud);
-  expect(callsOf(autoScaling).at(-1)).toBe('CreateAutoScalingGroup');
+  expect(listCalls(autoScaling).at(-1)).toBe('CreateAutoScalingGroup');
 });
 
 test('a route that exists with another target is replaced', async () => {
@@ -74,5 +74,5 @@ test('a route that exists with another target is replaced', async () => {
   ec2.on(DescribeRouteTablesCommand).resolves({ RouteTables: [{ RouteTableId: 'rtb-1', Tags, Routes }] });
   const fields = { RouteTable: new Link('rtb-1'), CIDR: '0.0.0.0/0', InternetGateway: new Link('igw-1') };
   await create(route, '0.0.0.0/0', fields, cloud);
-  expect(callsOf(ec2).at(-1)).toBe('ReplaceRoute');
+  expect(listCalls(ec2).at(-1)).toBe('ReplaceRoute');
 });

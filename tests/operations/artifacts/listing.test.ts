@@ -5,7 +5,7 @@ import { listSource } from '../../../src/operations/artifacts/listing.js';
 import { MAX_FILES, selectFiles } from '../../../src/operations/artifacts/selection.js';
 import { serve } from '../../clients/fake-registry.js';
 import { virtualClock } from '../../virtual-clock.js';
-import { commitOf, fakeSources } from './sources.js';
+import { fakeCommit, fakeSources } from './sources.js';
 
 const names = ({ files }) => files.map(({ name }) => name);
 
@@ -117,10 +117,16 @@ describe('the Hub', () => {
     hub.files = { 'w.bin': LARGE, d: { type: 'directory' }, 'd/a': {} };
     expect((await listSource({ source: `${source}@refs/pr/1` }, access)).listing).toEqual({
       formatVersion: 1,
-      origin: { kind: 'hub', endpoint: hub.url, repository: 'org/model', revision: 'refs/pr/1', commit: commitOf('a') },
+      origin: {
+        kind: 'hub',
+        endpoint: hub.url,
+        repository: 'org/model',
+        revision: 'refs/pr/1',
+        commit: fakeCommit('a'),
+      },
       files: [
-        { name: 'd/a', size: 1, blobId: commitOf('0') },
-        { name: 'w.bin', size: 9, blobId: commitOf('0'), sha256: LARGE.lfs.oid },
+        { name: 'd/a', size: 1, blobId: fakeCommit('0') },
+        { name: 'w.bin', size: 9, blobId: fakeCommit('0'), sha256: LARGE.lfs.oid },
       ],
     });
   });

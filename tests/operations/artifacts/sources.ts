@@ -6,7 +6,7 @@ import { patientClock } from '../../virtual-clock.js';
 
 const PAGE_SIZE = 2;
 
-export const commitOf = (letter) => letter.repeat(40);
+export const fakeCommit = (letter) => letter.repeat(40);
 
 /** S3 with the bucket `models` in another region, and a Hub with `org/model`. Both give two entries to a page. */
 export async function fakeSources() {
@@ -54,7 +54,7 @@ async function fakeBucket() {
 
 /** `storage` is another origin, which answers as the Hub does. */
 async function fakeHub() {
-  const hub = { main: commitOf('a'), files: { 'config.json': {} }, requests: [], gate: undefined, before: undefined };
+  const hub = { main: fakeCommit('a'), files: { 'config.json': {} }, requests: [], gate: undefined, before: undefined };
   const listener = (request, response) => {
     const { host, authorization } = request.headers;
     const url = new URL(request.url, `http://${host}`);
@@ -73,7 +73,7 @@ async function fakeHub() {
       type: 'file',
       path,
       size: 1,
-      oid: commitOf('0'),
+      oid: fakeCommit('0'),
       ...more,
     }));
     const start = Number(url.searchParams.get('cursor'));

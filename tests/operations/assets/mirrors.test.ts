@@ -9,7 +9,7 @@ import { copyAssets } from '../../../src/operations/assets/copy.js';
 import { resolveDigests } from '../../../src/operations/assets/image-digests.js';
 import { readFiles } from '../../../src/operations/manifests/load.js';
 import { saveManifests } from '../../../src/operations/manifests/stored.js';
-import { digestOf, fakeRegistry } from '../../clients/fake-registry.js';
+import { computeDigest, fakeRegistry } from '../../clients/fake-registry.js';
 import { manifests } from '../../manifests.js';
 import { scratch } from '../../scratch.js';
 
@@ -60,7 +60,7 @@ test('an image that is named by tag and digest takes its tag only if no other im
   const options = { files: filesFor({ containerRegistry: mirror.host }, names) };
   await copyAssets(options);
   const at = (reference) =>
-    digestOf(mirror.manifests.get(`${upstream.host.replace(':', '-')}-app ${reference}`).content);
+    computeDigest(mirror.manifests.get(`${upstream.host.replace(':', '-')}-app ${reference}`).content);
   expect({ tag1: at('1'), byDigest: at(old.digest), tag2: at('2') }).toEqual({
     tag1: current.digest,
     byDigest: old.digest,
@@ -89,12 +89,12 @@ test("digests are resolved with the user's credentials, and a name that has one 
   const registry = await fakeRegistry();
   const { digest } = registry.addIndex('app:latest', [registry.addImage('app')]);
   registry.requirePassword('me', 'secret');
-  const [short, pinned] = [`${registry.host}/app`, `${registry.host}/other@${digestOf('x')}`];
+  const [short, pinned] = [`${registry.host}/app`, `${registry.host}/other@${computeDigest('x')}`];
   await expect(resolveDigests([short])).rejects.toThrow(/denied with no credentials.*docker login/);
 
   const auths = { [registry.host]: { username: 'me', password: 'secret' } };
   writeFileSync(join(process.env.DOCKER_CONFIG, 'config.json'), JSON.stringify({ auths }));
-  expect(await resolveDigests([short, pinned])).toEqual({ [short]: digest, [pinned]: digestOf('x') });
+  expect(await resolveDigests([short, pinned])).toEqual({ [short]: digest, [pinned]: computeDigest('x') });
   await expect(resolveDigests([`${short}:a`, `${short}:b`])).rejects.toThrow(/has no app:a.*--copy.*\n.*app:b/);
 });
 

@@ -5,7 +5,7 @@ import { planDeletion } from '../../../src/operations/delete/delete.js';
 import { withLock } from '../../../src/operations/lock.js';
 import { ClusterState } from '../../../src/state/cluster-state.js';
 import { createFolderStore } from '../../../src/state/folder-store.js';
-import { inputsOf, mockCloud } from '../../aws/mock-cloud.js';
+import { listInputs, mockCloud } from '../../aws/mock-cloud.js';
 import { manifests } from '../../manifests.js';
 import { scratch } from '../../scratch.js';
 
@@ -30,7 +30,7 @@ test("releasing a configBase removes only kwarm's own file out of pki/", async (
     Contents: stored.filter(({ Key }) => Key.startsWith(Prefix)),
   }));
   await releaseConfigBase(cloud);
-  expect(inputsOf(s3, DeleteObjectsCommand).flatMap(({ Delete }) => Delete.Objects.map(({ Key }) => Key))).toEqual([
+  expect(listInputs(s3, DeleteObjectsCommand).flatMap(({ Delete }) => Delete.Objects.map(({ Key }) => Key))).toEqual([
     'c.io/etcd/snapshots/a',
     'c.io/pki/authorities.json',
     'c.io/kwarm-owner.json',

@@ -7,7 +7,7 @@ import { planDeletion } from '../../../src/operations/delete/delete.js';
 import { planRestore } from '../../../src/operations/etcd/restore.js';
 import { openCluster } from '../../../src/operations/options.js';
 import { fakeS3 } from '../../aws/fake-s3.js';
-import { callsOf, inputsOf } from '../../aws/mock-cloud.js';
+import { listCalls, listInputs } from '../../aws/mock-cloud.js';
 import { APPLIED, guest, nodeName } from '../access/guest.js';
 
 /** Its name is the EKS cluster's too, and its manifests are not valid. Its Cloud has no client for load balancers. */
@@ -59,7 +59,7 @@ test('no network, load balancer, volume or snapshot is even looked for, also wit
   expect(plan.notices).toContainEqual(expect.stringContaining('--delete-data has no effect'));
   expect(plan.changes.map(({ kind }) => kind).sort()).toEqual(['AutoscalingGroup', 'Instance', 'Instance', 'WarmPool']);
   await plan.apply({ mirror: { removeCopy: async () => {} } });
-  expect(callsOf(world.ec2).filter((call) => !/Instances$|LaunchTemplate|KeyPairs/.test(call))).toEqual([]);
+  expect(listCalls(world.ec2).filter((call) => !/Instances$|LaunchTemplate|KeyPairs/.test(call))).toEqual([]);
 });
 
 test('during the drain neither the autoscaler nor the pool can launch', async () => {
@@ -88,7 +88,7 @@ test('a failure does not resume launches that the user had suspended', async () 
   const world = await applied({ nodes: { live: ['1a'], SuspendedProcesses: [{ ProcessName: 'Launch' }] } });
   world.blocked = ['app-1a'];
   await expect(world.deleteCluster({ drainTimeout: 9000 })).rejects.toThrow('budget');
-  expect(inputsOf(world.autoScaling, scaling.ResumeProcessesCommand)).toEqual([]);
+  expect(listInputs(world.autoScaling, scaling.ResumeProcessesCommand)).toEqual([]);
 });
 
 test.each([
@@ -98,7 +98,7 @@ test.each([
 ])('%s changes nothing, until --cloudonly is passed', async (_what, fault, cause) => {
   const world = Object.assign(await applied(), fault);
   await expect(world.deleteCluster()).rejects.toThrow(new RegExp(`${cause}.*--cloudonly`, 's'));
-  expect(callsOf(world.autoScaling).filter((call) => !call.startsWith('Describe'))).toEqual([]);
+  expect(listCalls(world.autoScaling).filter((call) => !call.startsWith('Describe'))).toEqual([]);
   await world.deleteCluster({ cloudOnly: true });
   expect({ log: world.log, written: world.written }).toEqual({ log: UNDRAINED, written: [] });
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { asg, draining } from './draining.js';
 
 const renamed = () => draining({ old: { live: ['1a', '2a'] }, web: { live: ['3a'] } }, { web: { minSize: 1 } });
-const sizesOf = ({ groups }, name) => ({ desired: groups[asg(name)].desired, max: groups[asg(name)].max });
+const getSizes = ({ groups }, name) => ({ desired: groups[asg(name)].desired, max: groups[asg(name)].max });
 
 test("a deleted group's nodes are all drained before the first is terminated, and none is launched again", async () => {
   const world = renamed();
@@ -77,10 +77,10 @@ test('a lowered maximum is set only once the nodes above it have gone', async ()
   const world = draining({ web: { live: ['1a', '2a', '3a'] } }, { web: { maxSize: 1 } });
   world.blocked = ['2a'];
   await expect(world.apply()).rejects.toThrow('budget');
-  expect(sizesOf(world, 'web')).toEqual({ desired: 3, max: 3 });
+  expect(getSizes(world, 'web')).toEqual({ desired: 3, max: 3 });
   world.blocked = [];
   await world.apply();
-  expect({ ...sizesOf(world, 'web'), live: world.live(asg('web')) }).toEqual({ desired: 1, max: 1, live: ['3a'] });
+  expect({ ...getSizes(world, 'web'), live: world.live(asg('web')) }).toEqual({ desired: 1, max: 1, live: ['3a'] });
 });
 
 test('nodes that the autoscaler added after the plan are drained, not left to AWS', async () => {
@@ -96,7 +96,7 @@ test('a group that the autoscaler shrinks meanwhile is not taken below its new m
   const world = draining({ web: { live: ['1a', '2a', '3a'] } }, { web: { maxSize: 2 } });
   world.after = (line) => line === 'drain 1a' && world.detach('3a');
   await world.apply();
-  expect(sizesOf(world, 'web')).toEqual({ desired: 2, max: 2 });
+  expect(getSizes(world, 'web')).toEqual({ desired: 2, max: 2 });
 });
 
 test.each([
@@ -158,7 +158,7 @@ test('a node in a zone that its group has left is replaced through the controlle
   const world = leavingZone();
   await world.apply();
   expect(world.log).toEqual(['grow to 3', 'drain i-2b', 'i-2b']);
-  expect(sizesOf(world, 'web')).toEqual({ desired: 2, max: 2 });
+  expect(getSizes(world, 'web')).toEqual({ desired: 2, max: 2 });
 });
 
 test('a successor that is removed while the controller drains is launched again, and the size holds', async () => {
@@ -166,7 +166,7 @@ test('a successor that is removed while the controller drains is launched again,
   world.onDrain = () => world.member('i-1a') && world.remove('i-1a', true);
   await world.apply();
   expect(world.log).toEqual(['grow to 3', 'i-1a', 'grow to 3', 'drain i-2b', 'i-2b']);
-  expect(sizesOf(world, 'web')).toEqual({ desired: 2, max: 2 });
+  expect(getSizes(world, 'web')).toEqual({ desired: 2, max: 2 });
 });
 
 test.each([[[]], [['2a']]])('nodes are held for the drain and released after it, with %j blocked', async (blocked) => {

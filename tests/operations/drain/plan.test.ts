@@ -64,15 +64,15 @@ test("deleting a control-plane member's subnet is refused, with the way to move 
 });
 
 test('a preview says which groups would lose nodes, also where the line of maxSize is deleted', () => {
-  const noticesOf = (after, before) =>
+  const listNotices = (after, before) =>
     offlineDrainNotices(computeImpact(planOffline(buildTasks(after), buildTasks(before))));
-  expect(noticesOf(manifests({}, { maxSize: undefined }), manifests({}, { maxSize: 9 }))).toEqual([
+  expect(listNotices(manifests({}, { maxSize: undefined }), manifests({}, { maxSize: 9 }))).toEqual([
     `Any nodes of ${asg('nodes')} beyond 2 are drained, and then terminated.`,
   ]);
-  expect(noticesOf([cluster(), controlPlane(), group({}, 'web')], manifests())).toEqual([
+  expect(listNotices([cluster(), controlPlane(), group({}, 'web')], manifests())).toEqual([
     `The nodes of ${asg('nodes')} are drained, and then terminated.`,
   ]);
-  expect(noticesOf(manifests({}, { maxSize: 9 }), manifests())).toEqual([]);
+  expect(listNotices(manifests({}, { maxSize: 9 }), manifests())).toEqual([]);
 });
 
 test('a zone that is not known strands no instance', async () => {

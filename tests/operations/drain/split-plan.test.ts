@@ -5,7 +5,7 @@ import { lifecycleHook } from '../../../src/aws/autoscaling/lifecycle-hook.js';
 import { warmPool } from '../../../src/aws/autoscaling/warm-pool.js';
 import { withEmptyCache } from '../../../src/aws/cloud.js';
 import { splitPlanAroundDrain } from '../../../src/operations/drain/split-plan.js';
-import { inputsOf } from '../../aws/mock-cloud.js';
+import { listInputs } from '../../aws/mock-cloud.js';
 import { asg, draining } from './draining.js';
 
 async function hold(world, removals = []) {
@@ -22,14 +22,14 @@ test('a group that shrinks out of a zone keeps its size, and is not rebalanced, 
   expect(beforeDrain.tasks).toMatchObject([{ overrides: { MaxSize: 4, SuspendProcesses: ['AZRebalance'] } }]);
   expect(world.groups[asg('web')].max).toBe(4);
   await release();
-  expect(inputsOf(world.autoScaling, ResumeProcessesCommand)).toMatchObject([{ ScalingProcesses: ['AZRebalance'] }]);
+  expect(listInputs(world.autoScaling, ResumeProcessesCommand)).toMatchObject([{ ScalingProcesses: ['AZRebalance'] }]);
 });
 
 test('rebalancing that the manifest suspends stays suspended', async () => {
   const world = draining({ web: { live: ['1b'] } }, { web: { zones: ['a'] } });
   world.tasks[0].existing = { fields: { SuspendProcesses: ['AZRebalance'] }, outputs: {} };
   await (await hold(world)).release();
-  expect(inputsOf(world.autoScaling, ResumeProcessesCommand)).toEqual([]);
+  expect(listInputs(world.autoScaling, ResumeProcessesCommand)).toEqual([]);
 });
 
 test('a deleted group and its terminating hook outlast the drain, and its pool does not', async () => {

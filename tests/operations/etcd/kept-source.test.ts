@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { buildKeptRecord } from '../../../src/operations/delete/cluster-data.js';
 import { openKeptSource } from '../../../src/operations/etcd/kept-source.js';
 import { fakeS3 } from '../../aws/fake-s3.js';
-import { inputsOf, mockCloud } from '../../aws/mock-cloud.js';
+import { listInputs, mockCloud } from '../../aws/mock-cloud.js';
 
 const ID = '0f8fad5b-d9cb-469f-a165-70867728950e';
 const FROM = `s3://old/c.io/kept/${ID}`;
@@ -43,8 +43,8 @@ test("the deleted cluster's volumes are named first, and tagged only when they a
   ec2.on(DescribeVolumesCommand).resolves({ Volumes: [{ VolumeId: 'vol-1' }] });
   const kept = await open(FROM, { kubernetesVersion: '1.34.1' });
   expect(kept.notices.join()).toContain('vol-1');
-  expect(inputsOf(ec2, CreateTagsCommand)).toEqual([]);
+  expect(listInputs(ec2, CreateTagsCommand)).toEqual([]);
   await kept.adoptVolumes();
   const Tags = [{ Key: 'kwarm/workload-of', Value: 'id' }];
-  expect(inputsOf(ec2, CreateTagsCommand)).toEqual([{ Resources: ['vol-1'], Tags }]);
+  expect(listInputs(ec2, CreateTagsCommand)).toEqual([{ Resources: ['vol-1'], Tags }]);
 });

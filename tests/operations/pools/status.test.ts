@@ -2,7 +2,7 @@ import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
 import { checkPools } from '../../../src/operations/pools/status.js';
 import { surveyPool } from '../../../src/refresh/survey.js';
-import { inputsOf } from '../../aws/mock-cloud.js';
+import { listInputs } from '../../aws/mock-cloud.js';
 import { holding, mockPools, published } from './mock-pools.js';
 
 const READY = holding('app:1');
@@ -55,7 +55,7 @@ test('the rows are the pools that are to stay, by name, and the reports are list
     leaving: { group: { WarmPoolConfiguration: { Status: 'PendingDelete' } } },
   });
   expect((await checkPools(cloud)).map(({ status }) => status.group)).toEqual(['cpu', 'gpu']);
-  expect(inputsOf(s3, ListObjectsV2Command)).toHaveLength(1);
+  expect(listInputs(s3, ListObjectsV2Command)).toHaveLength(1);
 });
 
 test('each check asks EC2 anew, so that an instance launched during a watch counts', async () => {

@@ -7,13 +7,13 @@ import { formatDocuments } from '../../../src/api/reading/document.js';
 import { AssetBuilder } from '../../../src/assets/builder.js';
 import { estimateUnpacked } from '../../../src/assets/registry/inspection.js';
 import { validatePools } from '../../../src/operations/pools/validate.js';
-import { digestOf, fakeRegistry } from '../../clients/fake-registry.js';
+import { computeDigest, fakeRegistry } from '../../clients/fake-registry.js';
 import { loadResolved, manifests } from '../../manifests.js';
 import { scratch } from '../../scratch.js';
 
 const GIB = 2 ** 30;
 const ZSTD = 'application/vnd.oci.image.layer.v1.tar+zstd';
-const sized = (gib, name = 'big') => ({ mediaType: ZSTD, digest: digestOf(name), size: gib * GIB });
+const sized = (gib, name = 'big') => ({ mediaType: ZSTD, digest: computeDigest(name), size: gib * GIB });
 const summary = ({ findings }) => findings.map(({ severity, path }) => `${severity} ${path}`);
 
 beforeEach(() => void vi.stubEnv('DOCKER_CONFIG', scratch()));

@@ -49,7 +49,7 @@ const write = (state, later, more = async () => {}) =>
     await more(own);
   });
 
-async function filesOf(state) {
+async function readFiles(state) {
   const { store } = await open(state);
   const paths = (await store.keys(name)).filter((key) => !/\/(state\/|kwarm-owner)/.test(key));
   const files = Object.fromEntries(await Promise.all(paths.map(async (key) => [key, (await store.read(key)).text])));
@@ -82,7 +82,7 @@ test.each(['a folder', 's3://first', 's3://base'])('every file of a store in %s 
   expect((await restore(second, false)).files).toHaveLength(5);
   await expect((await open(second)).read()).rejects.toThrow('kwarm restore state --from CONFIG_BASE');
   await restore(second);
-  expect(await filesOf(second)).toEqual(await filesOf(first));
+  expect(await readFiles(second)).toEqual(await readFiles(first));
   const restored = await open(second);
   expect(resolveStoredConfigBase(cluster({}, name), restored, await restored.read())).toBe(from);
 });
@@ -96,18 +96,18 @@ test('the state of groups on EKS, which has no authorities, comes back with its 
   await write(first, 1);
   await restore('s3://second');
   expect((await (await open('s3://second')).read()).applied).toEqual(onEks);
-  expect(await filesOf('s3://second')).toEqual(await filesOf(first));
+  expect(await readFiles('s3://second')).toEqual(await readFiles(first));
 });
 
 test('a store that is its own configBase, and has lost its record, names the address and is repaired in place', async () => {
   const { first, objects } = await appliedCluster('s3://base');
   await expect(restore('s3://second')).rejects.toThrow('pass --state s3://base.');
   await write(first, 1);
-  const before = await filesOf(first);
+  const before = await readFiles(first);
   objects.delete(`base/${name}/kwarm.json`);
   await expect(openCluster({ state: first })).rejects.toThrow(`kwarm restore state --from ${from}\``);
   await restore(first);
-  expect(await filesOf(first)).toEqual(before);
+  expect(await readFiles(first)).toEqual(before);
 });
 
 test.each(['s3://first', 's3://base'])('%s and another store never write at once', async (place) => {
@@ -136,8 +136,8 @@ test('a store that is behind neither plans nor writes, and a restore saves the e
   await expect(rejectStaleStore(state, cloud)).rejects.toThrow('is behind');
 
   expect((await restore(first)).notices.join()).toContain(`${first}/${name}/superseded/1/manifests.yaml`);
-  expect(await filesOf(first)).toEqual({
-    ...(await filesOf('s3://second')),
+  expect(await readFiles(first)).toEqual({
+    ...(await readFiles('s3://second')),
     [`${name}/superseded/1/manifests.yaml`]: 'kind: Edited\n',
     [`${name}/superseded/1/dockerconfig.json`]: expect.stringContaining('edited.example.com'),
   });
@@ -202,7 +202,7 @@ test('wherever a writer is killed, its store is not behind, and the next run com
     await rejectStaleStore(state, cloud);
     await write(first, 2);
     await restore('s3://second');
-    expect(await filesOf('s3://second')).toEqual(await filesOf(first));
+    expect(await readFiles('s3://second')).toEqual(await readFiles(first));
   });
   expect(writes).toBeGreaterThan(6);
 });

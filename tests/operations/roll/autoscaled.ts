@@ -55,7 +55,8 @@ export function autoscaled({ size, idle = 0, max = 20, maxSurge = 1, unneeded = 
   world.cloud.clock = clock;
   const kube = (world.kube = apiServer(world));
   /** What the controller does. */
-  world.expireHolds = () => releaseHolds({ kube, clock, signal: new AbortController().signal }, [...world.nodes.values()], 'expired');
+  world.expireHolds = () =>
+    releaseHolds({ kube, clock, signal: new AbortController().signal }, [...world.nodes.values()], 'expired');
   world.run = (options = {}) =>
     world.roll({ ...options, settings: { validationTimeout: 300_000, ...options.settings } });
   world.killWhen = makeMortal(world);

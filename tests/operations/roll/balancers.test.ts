@@ -48,13 +48,13 @@ function behind(kind) {
   const leftAt = {};
   let now = 0;
   world.cloud.clock = virtualClock((time) => (now = time));
-  const stateOf = (id) => (id in leftAt ? now < leftAt[id] + 10_000 && 'draining' : (world.states[id] ?? 'healthy'));
+  const getState = (id) => (id in leftAt ? now < leftAt[id] + 10_000 && 'draining' : (world.states[id] ?? 'healthy'));
   mock
     .on(describe)
-    .callsFake(() => answer(world.live('nodes').flatMap((id) => (stateOf(id) ? [[id, stateOf(id)]] : []))));
+    .callsFake(() => answer(world.live('nodes').flatMap((id) => (getState(id) ? [[id, getState(id)]] : []))));
   mock.on(deregister).callsFake((input) => ((leftAt[idIn(input)] = now), world.note(`out ${idIn(input)}`)));
   mock.on(register).callsFake((input) => (delete leftAt[idIn(input)], world.note(`in ${idIn(input)}`)));
-  world.onDrain = async (id) => world.note(`drain ${id}, ${stateOf(id) || 'out'}`);
+  world.onDrain = async (id) => world.note(`drain ${id}, ${getState(id) || 'out'}`);
   return world;
 }
 

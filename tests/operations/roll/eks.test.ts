@@ -1,7 +1,7 @@
 import * as scaling from '@aws-sdk/client-auto-scaling';
 import { expect, test } from 'vitest';
 import { KubeError } from '../../../src/kube/client.js';
-import { inputsOf } from '../../aws/mock-cloud.js';
+import { listInputs } from '../../aws/mock-cloud.js';
 import { CALLER, guest, nodeName } from '../access/guest.js';
 
 const CRITICAL = { priorityClassName: 'system-node-critical' };
@@ -119,7 +119,7 @@ test('a refresh ends the drain hook of stopped instances that leave the pool, bu
     .on(scaling.CompleteLifecycleActionCommand)
     .callsFake(({ InstanceId }) => delete leaving[InstanceId]);
   await world.roll();
-  expect(inputsOf(world.autoScaling, scaling.CompleteLifecycleActionCommand)).toEqual([
+  expect(listInputs(world.autoScaling, scaling.CompleteLifecycleActionCommand)).toEqual([
     {
       AutoScalingGroupName: 'nodes',
       LifecycleHookName: 'kwarm-drain',

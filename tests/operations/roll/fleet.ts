@@ -21,14 +21,14 @@ export function fleet(initial, versions = { 1: '1.34.1', 2: '1.34.2' }) {
     const sizes = { desired: live.length, max: live.length, pool: warm.length, prepared: 0 };
     world.groups[name] = { name, role, launches, fields, members, ...sizes };
   }
-  const groupOf = (id) => Object.values(world.groups).find(({ members }) => members.some((each) => each.id === id));
+  const findGroup = (id) => Object.values(world.groups).find(({ members }) => members.some((each) => each.id === id));
   const isWarm = ({ state }) => state.startsWith('Warmed:');
   const liveIn = ({ members }) => members.filter((each) => !isWarm(each));
   const launch = (group, state) =>
     group.members.push({ id: `${world.prefix}${++launched}a`, version: group.launches, state });
 
   world.live = (name) => liveIn(world.groups[name]).map(({ id }) => id);
-  world.member = (id) => groupOf(id)?.members.find((each) => each.id === id);
+  world.member = (id) => findGroup(id)?.members.find((each) => each.id === id);
   world.note = (line) => (world.log.push(line), world.after(line));
   world.fill = (group) => {
     while (liveIn(group).filter(({ state }) => state !== 'Standby').length < group.desired) {
@@ -39,13 +39,13 @@ export function fleet(initial, versions = { 1: '1.34.1', 2: '1.34.2' }) {
     while (group.members.filter(isWarm).length < group.pool) launch(group, 'Warmed:Stopped');
   };
   world.detach = (id) => {
-    const group = groupOf(id);
+    const group = findGroup(id);
     group.members = group.members.filter((each) => each.id !== id);
     group.desired -= 1;
     world.detached.push(id);
   };
   const remove = (id, shrink) => {
-    const group = groupOf(id);
+    const group = findGroup(id);
     group.members = group.members.filter((each) => each.id !== id);
     group.desired -= Number(shrink);
     world.fill(group);
@@ -110,7 +110,7 @@ export function fleet(initial, versions = { 1: '1.34.1', 2: '1.34.2' }) {
     const Instances = ids.map((id) => ({
       InstanceId: id,
       SubnetId: world.member(id)?.subnet,
-      State: { Name: groupOf(id) || world.detached.includes(id) ? 'running' : 'terminated' },
+      State: { Name: findGroup(id) || world.detached.includes(id) ? 'running' : 'terminated' },
     }));
     return { Reservations: [{ Instances }] };
   });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { rolling } from './rolling.js';
 
-const outcomeOf = (world) => ({
+const getOutcome = (world) => ({
   live: world.live('nodes'),
   sizes: [world.groups.nodes.desired, world.groups.nodes.max],
   marked: world.marked(),
@@ -24,7 +24,7 @@ test('cut off after any write, the next run ends with the same group', async () 
     );
     world.after = () => {};
     await world.roll();
-    expect(outcomeOf(world), `after write ${cut}`).toEqual(settled(['new1a', 'new2a']));
+    expect(getOutcome(world), `after write ${cut}`).toEqual(settled(['new1a', 'new2a']));
     expect(new Set(world.removed)).toEqual(new Set(['1a', '2a']));
     if (!isCut) expect(cut).toBeGreaterThan(10);
   }
@@ -35,7 +35,7 @@ test('an interrupted --force does not start again, with or without the flag', as
     const world = rolling({ nodes: { live: ['1a', '2a'], launches: 1 } });
     await world.killAt('1a', { force: true });
     await world.roll({ force });
-    expect(outcomeOf(world)).toEqual(settled(['new1a', 'new2a']));
+    expect(getOutcome(world)).toEqual(settled(['new1a', 'new2a']));
   }
 });
 
@@ -48,7 +48,7 @@ test('after a rollback, nodes that are up to date again stay, and are uncordoned
   world.groups.nodes.launches = 3;
   expect(await world.reasons()).toEqual({ new1a: 'launched from template version 2, not 3 (node config)' });
   await world.roll();
-  expect(outcomeOf(world)).toEqual(settled(['2a', '3a', 'new2a']));
+  expect(getOutcome(world)).toEqual(settled(['2a', '3a', 'new2a']));
 });
 
 test('after a rollback, a broken canary does not count as capacity for the node that it was to replace', async () => {
@@ -57,7 +57,7 @@ test('after a rollback, a broken canary does not count as capacity for the node 
   [world.groups.nodes.launches, world.prefix] = [1, 'new'];
   await world.roll();
   expect(world.log).toEqual(['grow to 2', 'bad1a', 'grow to 2', '1a']);
-  expect(outcomeOf(world)).toEqual(settled(['new2a']));
+  expect(getOutcome(world)).toEqual(settled(['new2a']));
 });
 
 test('deleting one instance does not set off the rest of an unfinished roll', async () => {
@@ -65,7 +65,7 @@ test('deleting one instance does not set off the rest of an unfinished roll', as
   await world.killAt('grow to 4');
   expect(await world.reasons({ instance: '3a' })).toEqual({ '1a': 'left by an unfinished roll', '3a': 'asked for' });
   await world.roll({ instance: '3a' });
-  expect(outcomeOf(world)).toEqual(settled(['2a', 'new1a', 'new2a']));
+  expect(getOutcome(world)).toEqual(settled(['2a', 'new1a', 'new2a']));
 });
 
 test('a roll of other groups leaves an unfinished one as it is', async () => {

@@ -9,12 +9,12 @@ import { fleet } from './fleet.js';
 const STATIC_PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
 /** Every instance in service but a bastion is a Node, with no pod to evict. It is Ready unless its id starts with `bad`. */
-function kubeOf(world) {
+function createKube(world) {
   const ids = () =>
     Object.values(world.groups).flatMap(({ name, role }) => (role === 'bastion' ? [] : world.live(name)));
   // A Node that the roll has marked outlasts its instance, until it is deleted.
-  const nodes = () => [...new Set([...ids(), ...Object.keys(world.signals)])].map(nodeOf);
-  const nodeOf = (name) => {
+  const nodes = () => [...new Set([...ids(), ...Object.keys(world.signals)])].map(findNode);
+  const findNode = (name) => {
     const ready = { type: 'Ready', status: name.startsWith('bad') ? 'False' : 'True' };
     return {
       metadata: { name },
@@ -22,7 +22,7 @@ function kubeOf(world) {
       status: { conditions: [ready, ...Object.values(world.signals[name] ?? {})] },
     };
   };
-  const podsOf = (id) =>
+  const listPods = (id) =>
     STATIC_PODS.map((name) => ({
       metadata: { namespace: 'kube-system', name: `${name}-${id}` },
       spec: { nodeName: id },
@@ -30,8 +30,8 @@ function kubeOf(world) {
     }));
   const nameIn = (path) => path.split('/').at(-1);
   return {
-    list: async (path) => (path.endsWith('nodes') ? nodes() : path.endsWith('pods') ? ids().flatMap(podsOf) : []),
-    get: async (path) => (ids().includes(nameIn(path)) ? nodeOf(nameIn(path)) : undefined),
+    list: async (path) => (path.endsWith('nodes') ? nodes() : path.endsWith('pods') ? ids().flatMap(listPods) : []),
+    get: async (path) => (ids().includes(nameIn(path)) ? findNode(nameIn(path)) : undefined),
     create: async () => {},
     patch: async () => {},
     async setCondition(path, condition) {
@@ -56,7 +56,7 @@ export function rolling(groups, { rollingUpdate = {}, versions = undefined } = {
     signals: {},
     manifests: { cluster: cluster({ rollingUpdate }), groups: [] },
   });
-  world.kube = kubeOf(world);
+  world.kube = createKube(world);
   world.state = { read: async () => world.record, update: async (change) => (world.record = change(world.record)) };
   /** The instances that are still there, and bear a roll's signals. */
   world.marked = () =>

@@ -2,17 +2,17 @@ import * as scaling from '@aws-sdk/client-auto-scaling';
 import { describe, expect, test } from 'vitest';
 import { resolveRollLimits } from '../../../src/api/settings/rolling-update.js';
 import { KubeError } from '../../../src/kube/client.js';
-import { inputsOf } from '../../aws/mock-cloud.js';
+import { listInputs } from '../../aws/mock-cloud.js';
 import { cluster, group } from '../../manifests.js';
 import { rolling } from './rolling.js';
 
-const sizesOf = ({ groups: { nodes } }) => [nodes.desired, nodes.max];
+const getSizes = ({ groups: { nodes } }) => [nodes.desired, nodes.max];
 
 test('workers go a canary first, then a zone at a time, and the group ends at its own sizes', async () => {
   const world = rolling({ nodes: { live: ['1a', '2b', '3a', '4a', '5b'] } }, { rollingUpdate: { maxSurge: 3 } });
   await world.roll();
   expect(world.log).toEqual(['grow to 6', '1a', 'grow to 7', '3a', '4a', 'grow to 7', '2b', '5b']);
-  expect({ sizes: sizesOf(world), rolls: world.record.rolls }).toEqual({ sizes: [5, 5], rolls: undefined });
+  expect({ sizes: getSizes(world), rolls: world.record.rolls }).toEqual({ sizes: [5, 5], rolls: undefined });
   expect({ drained: world.drained, marked: world.marked() }).toEqual({
     drained: ['1a', '3a', '4a', '2b', '5b'],
     marked: [],
@@ -81,7 +81,7 @@ test('an instance that the roll has drained is let through the terminating hook'
   await world.roll();
   expect({
     drained: world.drained,
-    completedHooks: inputsOf(world.autoScaling, scaling.CompleteLifecycleActionCommand),
+    completedHooks: listInputs(world.autoScaling, scaling.CompleteLifecycleActionCommand),
   }).toMatchObject({
     drained: ['1a'],
     completedHooks: [{ InstanceId: '1a', LifecycleHookName: 'kwarm-drain', LifecycleActionResult: 'CONTINUE' }],
@@ -125,10 +125,10 @@ test('protected instances are replaced, and by no scale-in, which their protecti
   const world = rolling({ nodes: { live: ['1a', '2a'], NewInstancesProtectedFromScaleIn: true } });
   for (const member of world.groups.nodes.members) member.isProtected = true;
   await world.roll();
-  expect({ live: world.live('nodes'), sizes: sizesOf(world) }).toEqual({ live: ['new1a', 'new2a'], sizes: [2, 2] });
-  const asked = inputsOf(world.autoScaling, scaling.UpdateAutoScalingGroupCommand);
+  expect({ live: world.live('nodes'), sizes: getSizes(world) }).toEqual({ live: ['new1a', 'new2a'], sizes: [2, 2] });
+  const asked = listInputs(world.autoScaling, scaling.UpdateAutoScalingGroupCommand);
   expect(asked.flatMap(({ DesiredCapacity = [] }) => DesiredCapacity)).toEqual([3, 3]);
-  expect(inputsOf(world.autoScaling, scaling.TerminateInstanceInAutoScalingGroupCommand)).toEqual(
+  expect(listInputs(world.autoScaling, scaling.TerminateInstanceInAutoScalingGroupCommand)).toEqual(
     ['1a', '2a'].map((InstanceId) => ({ InstanceId, ShouldDecrementDesiredCapacity: true })),
   );
 });

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { formatDocuments } from '../../../src/api/reading/document.js';
 import { rejectEbsDriverRemoval } from '../../../src/operations/update/helm-releases.js';
 import { preview } from '../../../src/operations/update/preview.js';
-import { inputsOf, mockCloud } from '../../aws/mock-cloud.js';
+import { listInputs, mockCloud } from '../../aws/mock-cloud.js';
 import { manifests } from '../../manifests.js';
 import { planManifests } from '../../model/plans.js';
 import { scratch } from '../../scratch.js';
@@ -16,7 +16,7 @@ const chart = (name, values = { password: 'hunter2' }) => ({ name, url, sha256: 
 const charts = (...helmCharts) => ({ helmCharts });
 const NO_DRIVER = { cloudConfig: { awsEBSCSIDriver: { enabled: false } } };
 
-function previewOf(from, to) {
+function runPreview(from, to) {
   const [before, after] = [from, to].map((spec, index) => {
     const file = join(scratch(), String(index));
     writeFileSync(file, formatDocuments(manifests(spec)));
@@ -32,7 +32,7 @@ test.each([
   ['an add-on that is turned off', { clusterAutoscaler: { enabled: true } }, {}, ['kube-system/cluster-autoscaler']],
   ['a chart with other values', charts(chart('shop')), charts(chart('shop', {})), []],
 ])('the plan for %s deletes these releases, and gives no values', async (_what, from, to, names) => {
-  const releases = (await previewOf(from, to)).changes.filter(({ kind }) => kind === 'HelmRelease');
+  const releases = (await runPreview(from, to)).changes.filter(({ kind }) => kind === 'HelmRelease');
   expect(releases).toEqual(
     names.map((name) => ({
       action: 'delete',
@@ -47,7 +47,7 @@ test.each([
 test.each([NO_DRIVER, { cloudConfig: { awsEBSCSIDriver: { managed: false } } }])(
   '%j is refused while the cluster has a volume',
   async (spec) => {
-    const { changes } = await previewOf({}, spec);
+    const { changes } = await runPreview({}, spec);
     const { cloud, ec2 } = mockCloud();
     await rejectEbsDriverRemoval(changes, cloud);
     const Tags = Object.entries({ namespace: 'web', name: 'data' }).map(([part, Value]) => ({
@@ -56,7 +56,7 @@ test.each([NO_DRIVER, { cloudConfig: { awsEBSCSIDriver: { managed: false } } }])
     }));
     ec2.on(DescribeVolumesCommand).resolves({ Volumes: [{ VolumeId: 'vol-1', State: 'available', Tags }] });
     await expect(rejectEbsDriverRemoval(changes, cloud)).rejects.toThrow('need it: vol-1 (claim web/data)');
-    expect(inputsOf(ec2, DescribeVolumesCommand)[0].Filters).toEqual([
+    expect(listInputs(ec2, DescribeVolumesCommand)[0].Filters).toEqual([
       { Name: 'tag:kwarm/workload-of', Values: ['id'] },
     ]);
   },
@@ -73,10 +73,10 @@ test.each([
 ])(
   '%s is published in a format that the controller of 0.1.0 reads only if it can lose no data',
   (_what, spec, format) => {
-    const documentOf = (each, publishedAddons = undefined) =>
+    const buildDocument = (each, publishedAddons = undefined) =>
       parse(planManifests(manifests(each), undefined, { publishedAddons }).fields('ClusterFile/addons.yaml').Contents);
-    const published = documentOf(spec, { ...documentOf(charts(chart('shop'))), formatVersion: 1 });
+    const published = buildDocument(spec, { ...buildDocument(charts(chart('shop'))), formatVersion: 1 });
     expect(published.formatVersion).toBe(format);
-    expect(documentOf(spec, published)).toEqual(published);
+    expect(buildDocument(spec, published)).toEqual(published);
   },
 );

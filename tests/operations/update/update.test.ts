@@ -4,10 +4,10 @@ import { apply, plan } from '../../../src/library/index.js';
 import { ClusterState } from '../../../src/state/cluster-state.js';
 import { openStore } from '../../../src/state/open-store.js';
 import { HUB_TOKEN, writeSecret } from '../../../src/state/secrets.js';
-import { awsError, inputsOf } from '../../aws/mock-cloud.js';
+import { awsError, listInputs } from '../../aws/mock-cloud.js';
 import { group } from '../../manifests.js';
 import { scratch } from '../../scratch.js';
-import { commitOf, fakeSources } from '../artifacts/sources.js';
+import { fakeCommit, fakeSources } from '../artifacts/sources.js';
 import { account, MACHINE, mirroredManifests } from './account.js';
 
 const state = 's3://state';
@@ -36,7 +36,7 @@ test("a first apply that meets a kOps cluster's configBase writes nothing, not e
   objects.set('theirs/config', 'kind: Cluster');
   s3.resetHistory();
   await expect(apply({ state, name: 'a.example.com' })).rejects.toThrow('holds the state of a kOps cluster');
-  expect(inputsOf(s3, PutObjectCommand)).toEqual([]);
+  expect(listInputs(s3, PutObjectCommand)).toEqual([]);
 });
 
 test('two clusters are planned at once, each under its own lock, and only true approves', async () => {
@@ -86,7 +86,7 @@ test("a plan resolves a gated model at HF_ENDPOINT with the cluster's token, and
 
   const result = await plan(options);
   const find = (kind) => result.changes.find((change) => change.kind === kind);
-  expect(find('WarmPoolContent').fields.Contents).toContain(`commit: ${commitOf('a')}`);
+  expect(find('WarmPoolContent').fields.Contents).toContain(`commit: ${fakeCommit('a')}`);
   expect(JSON.parse(find('ArtifactListing').fields.Contents).files).toMatchObject([{ name: 'config.json' }]);
   expect(find('Secret').name).toBe('huggingface');
   expect(JSON.stringify(result)).not.toContain(hub.gate);

@@ -23,7 +23,7 @@ export class ControlPlane {
   async create() {
     await this.cluster.apply();
     await this.cluster.exportKubeconfig();
-    for (const member of this.members) await this.#lab.launched(this.#groupOf(member));
+    for (const member of this.members) await this.#lab.launched(this.#findGroup(member));
     await this.serves();
   }
 
@@ -36,7 +36,7 @@ export class ControlPlane {
   }
 
   instance(member = this.members[0]) {
-    return this.#lab.instances(this.#groupOf(member)).at(-1);
+    return this.#lab.instances(this.#findGroup(member)).at(-1);
   }
 
   /** Waits until a member's agent has logged this so many times. */
@@ -58,9 +58,9 @@ export class ControlPlane {
 
   /** Terminates members' instances at once, and waits for Auto Scaling to launch others. */
   async replace(...members) {
-    const counts = members.map((member) => this.#lab.instances(this.#groupOf(member)).length);
+    const counts = members.map((member) => this.#lab.instances(this.#findGroup(member)).length);
     await this.#lab.aws.ec2.terminateInstances({ InstanceIds: members.map((member) => this.instance(member).id) });
-    for (const [index, member] of members.entries()) await this.#lab.launched(this.#groupOf(member), counts[index]);
+    for (const [index, member] of members.entries()) await this.#lab.launched(this.#findGroup(member), counts[index]);
   }
 
   /** Deletes a member's volume along with its instance. `update cluster` then makes a blank one. */
@@ -116,7 +116,7 @@ export class ControlPlane {
     await expect.poll(() => this.etcdHealth(), SLOW).toEqual(healthy);
   }
 
-  #groupOf(member) {
+  #findGroup(member) {
     return `${member}.masters.${this.cluster.name}`;
   }
 }

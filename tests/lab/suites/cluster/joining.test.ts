@@ -20,8 +20,8 @@ const cluster = new RunningCluster(lab, NAME);
 const image = `${lab.registry.host}/mirror/example.com-app:1`;
 const workers = () => lab.instances(cluster.groupName());
 const nodeNames = async () => (await cluster.get('nodes')).items.map(({ metadata }) => metadata.name).sort();
-const callsOf = ({ id }, name) => lab.calls.filter(({ caller, action }) => caller === id && action === name);
-const pullsOf = ({ address }) => lab.registry.requests.filter(({ client }) => client === address);
+const listCalls = ({ id }, name) => lab.calls.filter(({ caller, action }) => caller === id && action === name);
+const listPulls = ({ address }) => lab.registry.requests.filter(({ client }) => client === address);
 const fetchFrom = (pod, url) => cluster.kubectl('exec', pod, '--', 'timeout', '3', 'wget', '-qO-', url);
 let first, parked;
 
@@ -87,7 +87,7 @@ test('an instance parked before a change wakes with its old config but the new l
   Object.assign(cluster.groups.nodes, { nodeLabels, kubelet: { maxPods: 43 } });
   await cluster.apply();
   expect(await parked.journal('kubelet.service')).toBe('');
-  const whileWarming = pullsOf(parked);
+  const whileWarming = listPulls(parked);
 
   await cluster.scale(2);
   await parked.reaches('InService');
@@ -98,7 +98,7 @@ test('an instance parked before a change wakes with its old config but the new l
   });
   await cluster.runPod('server', image, parked);
   await cluster.validate();
-  expect(pullsOf(parked)).toEqual(whileWarming);
+  expect(listPulls(parked)).toEqual(whileWarming);
 });
 
 test('pods on two nodes reach each other through a Service, and `logs` and `exec` work', async () => {
@@ -249,7 +249,7 @@ test('a file with the wrong checksum abandons the launch, and the journal names 
   });
   const broken = await lab.launched(cluster.groupName(), 3);
   await until('the launch to be abandoned', () => broken.lifecycleStates.includes('Terminated'));
-  expect(callsOf(broken, 'CompleteLifecycleAction').map(({ params }) => params.LifecycleActionResult)).toEqual([
+  expect(listCalls(broken, 'CompleteLifecycleAction').map(({ params }) => params.LifecycleActionResult)).toEqual([
     'ABANDON',
   ]);
   expect(await broken.journal(AGENT)).toMatch(new RegExp(`${download}.*(checksum|SHA-256)`));

@@ -27,8 +27,8 @@ test("with `networking: cni` nodes join, and are Ready once they have the user's
     .toMatch(new RegExp(`${worker.id} +is not Ready: .*cni plugin not initialized`));
 
   for (const instance of [cluster.controlPlane(), worker]) {
-    const rangeOf = async () => (await cluster.get('node', instance.id)).spec.podCIDR;
-    const subnet = await until(`${instance.id} to get a pod range`, rangeOf, { every: 500 });
+    const readPodRange = async () => (await cluster.get('node', instance.id)).spec.podCIDR;
+    const subnet = await until(`${instance.id} to get a pod range`, readPodRange, { every: 500 });
     const plugins = [{ type: 'bridge', isDefaultGateway: true, ipMasq: true, ipam: { type: 'host-local', subnet } }];
     const input = JSON.stringify({ cniVersion: '1.0.0', name: 'own', plugins });
     await instance.run('cat >/etc/cni/net.d/own.conflist', { input });

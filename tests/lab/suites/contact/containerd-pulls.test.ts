@@ -32,7 +32,7 @@ rm "$layer"
 const lab = await labForSuite({ boots: (group) => /^(crowded|slow)\./.test(group) });
 const registry = await lab.registryAt('models.lab.test');
 const cluster = new Cluster(lab, 'pulls.lab.test');
-const instanceOf = (group) => lab.launched(cluster.groupName(group));
+const findLaunched = (group) => lab.launched(cluster.groupName(group));
 const isFrom = (group, { client }) => lab.instances(cluster.groupName(group))[0]?.address === client;
 
 // Tag 1 is pulled with kwarm's settings, and tag 2 without.
@@ -85,7 +85,7 @@ beforeAll(async () => {
 });
 
 test('a huge image starts after pause and the DaemonSets, and holds up no small one', async () => {
-  const instance = await instanceOf('crowded');
+  const instance = await findLaunched('crowded');
   await firstStall.reached();
   await pullByCri(instance, `${SMALL}:1`);
 
@@ -101,7 +101,7 @@ test('a huge image starts after pause and the DaemonSets, and holds up no small 
 });
 
 test("layers are inflated by Debian's igzip, which dpkg knows nothing of", async () => {
-  const instance = await instanceOf('crowded');
+  const instance = await findLaunched('crowded');
   await expect.poll(() => instance.journal('kwarm-agent.service'), { timeout: 60_000 }).toContain('Installed igzip');
   const path = "tr '\\0' '\\n' </proc/$(systemctl show -P MainPID containerd)/environ | grep ^PATH=";
   expect(await instance.run(`env "$(${path})" igzip --version`)).toMatch(/^igzip/);
@@ -109,7 +109,7 @@ test("layers are inflated by Debian's igzip, which dpkg knows nothing of", async
 });
 
 test.runIf(hasChunks)('large layers come in chunks, between which a small image gets its turn', async () => {
-  const instance = await instanceOf('crowded');
+  const instance = await findLaunched('crowded');
   // 30 chunks, so some have to wait for a download.
   const image = await workloadImage({ seed: LARGE, megabytes: 17, layers: 10 });
   await lab.push(LARGE, image);
@@ -126,7 +126,7 @@ test.runIf(hasChunks)('large layers come in chunks, between which a small image 
 });
 
 test.runIf(hasChunks)('a registry that ignores ranges is asked once for each layer', async () => {
-  const instance = await instanceOf('crowded');
+  const instance = await findLaunched('crowded');
   const image = await workloadImage({ seed: UNRANGED, megabytes: 17 });
   await lab.push(UNRANGED, image);
   registry.ignoresRanges = true;
@@ -136,7 +136,7 @@ test.runIf(hasChunks)('a registry that ignores ranges is asked once for each lay
 });
 
 test("with containerd's own limit, it does hold up a small one", async () => {
-  const instance = await instanceOf('crowded');
+  const instance = await findLaunched('crowded');
   await restartWithout(instance, 'max_concurrent_downloads');
   const { reached, end } = stall(`${HUGE}:2`);
   const huge = pullByCri(instance, `${HUGE}:2`);
@@ -148,7 +148,7 @@ test("with containerd's own limit, it does hold up a small one", async () => {
 });
 
 test.runIf(hasChunks)('a containerd that holds more memory than is left is restarted without chunks', async () => {
-  const instance = await instanceOf('crowded');
+  const instance = await findLaunched('crowded');
   const pid = await instance.run('systemctl show -P MainPID containerd');
   // The memory is the machine's, so the shortage is shown to the agent in place of the kernel's figures.
   await instance.run(`set -e
@@ -161,7 +161,7 @@ test.runIf(hasChunks)('a containerd that holds more memory than is left is resta
 });
 
 test('an unpack that outlasts the progress timeout is not cancelled', async () => {
-  const instance = await instanceOf('slow');
+  const instance = await findLaunched('slow');
   const outcome = new RegExp(`Image ${SLOW}:1 is present|Cannot pull ${SLOW}:1.*`);
   const first = async () => outcome.exec(await instance.journal('kwarm-agent.service'))?.[0];
   expect(await until('the first attempt to end', first, { every: 1000 })).toContain('is present');
@@ -172,7 +172,7 @@ test('an unpack that outlasts the progress timeout is not cancelled', async () =
 test.runIf(satisfies(await containerdVersion('2.x'), '2.2.0 - 2.3.4'))(
   'the transfer service of containerd 2.2.0 to 2.3.4 does cancel it',
   async () => {
-    const instance = await instanceOf('slow');
+    const instance = await findLaunched('slow');
     // Any one of these makes containerd pull without the transfer service.
     await restartWithout(instance, 'use_local_image_pull', 'image_pull_with_sync_fs', 'max_concurrent_downloads');
     await expect(pullByCri(instance, `${SLOW}:2`)).rejects.toThrow('gives no image');

@@ -29,12 +29,12 @@ export async function wholeAccount(lab) {
   };
 }
 
-export async function recordOf(lab, cluster) {
+export async function readRecord(lab, cluster) {
   const { Body } = await lab.aws.s3.getObject({ Bucket: BUCKET, Key: `${cluster.name}/kwarm.json` });
   return JSON.parse(await Body.transformToString());
 }
 
-export async function keysOf(lab, cluster, Bucket = BUCKET) {
+export async function listKeys(lab, cluster, Bucket = BUCKET) {
   const { Contents = [] } = await lab.aws.s3.listObjectsV2({ Bucket, Prefix: `${cluster.name}/` });
   return Contents.map(({ Key }) => Key.slice(cluster.name.length + 1));
 }
@@ -44,7 +44,7 @@ export function isWrite({ action }) {
 }
 
 /** The same for every try at one write, from any run. The cluster's record and its copy change in steps. */
-export function identityOf({ service, action, params, request }) {
+export function identifyCall({ service, action, params, request }) {
   const step = /\/(kwarm|copy)\.json$/.test(params.Key) ? request.body.toString() : '';
   return `${service}:${action} ${JSON.stringify({ ...params, ClientToken: undefined })} ${step}`;
 }

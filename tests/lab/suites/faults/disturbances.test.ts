@@ -3,7 +3,7 @@ import { AwsError } from '../../front/errors.js';
 import { DROP } from '../../front/server.js';
 import { labForSuite } from '../../suite.js';
 import { until } from '../../until.js';
-import { identityOf, isWrite, keysOf, storedCluster, wholeAccount } from './account.js';
+import { identifyCall, isWrite, listKeys, storedCluster, wholeAccount } from './account.js';
 import { denyWhatIsNew, lagReads } from './lag.js';
 
 const lab = await labForSuite({ boots: () => false, pageLimit: 100 });
@@ -25,17 +25,17 @@ test('with 30% of calls throttled, some failing, and the first answer to every w
   const tally = { calls: 0, throttled: 0 };
   const storm = async (call, proceed) => {
     // Of 20 calls, 7 are throttled and one fails. None is refused a fourth time running, which keeps the pauses short.
-    const streak = streaks.get(identityOf(call)) ?? 0;
+    const streak = streaks.get(identifyCall(call)) ?? 0;
     const lot = streak < 3 ? (tally.calls * 7) % 20 : Infinity;
-    streaks.set(identityOf(call), lot <= 7 ? streak + 1 : 0);
+    streaks.set(identifyCall(call), lot <= 7 ? streak + 1 : 0);
     tally.calls++;
     tally.throttled += Number(lot < 7);
     const [code, status] = THROTTLING[call.service] ?? ['Throttling', 400];
     if (lot < 7) throw new AwsError(code, 'Rate exceeded', status);
     if (lot === 7) throw new AwsError('InternalError', 'An internal error has occurred', 500);
     const answer = await proceed();
-    if (!isWrite(call) || answer.status >= 400 || answered.has(identityOf(call))) return answer;
-    answered.add(identityOf(call));
+    if (!isWrite(call) || answer.status >= 400 || answered.has(identifyCall(call))) return answer;
+    answered.add(identifyCall(call));
     return DROP;
   };
 
@@ -125,7 +125,7 @@ test('Ctrl-C, a denial and expired credentials each stop an apply cleanly, and t
     exitCode: 1,
     createSubnetCalls: [],
   });
-  expect(await keysOf(lab, cluster)).not.toContain('lock.json');
+  expect(await listKeys(lab, cluster)).not.toContain('lock.json');
 
   const endDenial = disturb(({ action }, proceed) => {
     if (action === 'CreateSubnet') throw new AwsError('UnauthorizedOperation', 'You are not authorized.', 403);

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { DROP } from '../../front/server.js';
 import { labForSuite } from '../../suite.js';
-import { identityOf, isWrite, keysOf, recordOf, storedCluster, wholeAccount } from './account.js';
-import { claimVolume, exposeServices, saveEtcd, siteOf, SNAPSHOT } from './kubernetes.js';
+import { identifyCall, isWrite, listKeys, readRecord, storedCluster, wholeAccount } from './account.js';
+import { claimVolume, exposeServices, saveEtcd, findSite, SNAPSHOT } from './kubernetes.js';
 import { lagReads } from './lag.js';
 
 const lab = await labForSuite({ boots: () => false, pageLimit: 100 });
@@ -23,8 +23,8 @@ async function killAtEveryWrite(args) {
   const end = lab.intercept(async (call, proceed) => {
     const answer = await proceed();
     if (!isWrite(call) || answer.status >= 400) return answer;
-    const isNew = !writes.includes(identityOf(call));
-    writes.push(identityOf(call));
+    const isNew = !writes.includes(identifyCall(call));
+    writes.push(identifyCall(call));
     if (!isNew) return answer;
     const victim = run;
     kill ??= sleep(GATHER_MS).then(() => (lag.outlast(), victim.kill('SIGKILL')));
@@ -56,11 +56,11 @@ test('an apply that is killed at every write makes each resource once', async ()
   expect(creations.filter((write, index) => creations.indexOf(write) !== index)).toEqual([]);
   expect(actions.filter((action) => /^(Delete(?!Object)|Release)/.test(action))).toEqual([]);
   expect(await cluster.plan()).toEqual([]);
-  expect((await recordOf(lab, cluster)).unsettled).toBeUndefined();
+  expect((await readRecord(lab, cluster)).unsettled).toBeUndefined();
 });
 
 test('a deletion that is killed at every write leaves nothing but the data, and then not that', async () => {
-  const site = await siteOf(lab, cluster);
+  const site = await findSite(lab, cluster);
   await exposeServices(lab, 'own', site, { [`kubernetes.io/cluster/${site.id}`]: 'owned' });
   const { VolumeId } = await claimVolume(lab, { 'kwarm/workload-of': site.id });
   await saveEtcd(lab, cluster);
@@ -68,7 +68,7 @@ test('a deletion that is killed at every write leaves nothing but the data, and 
   const { kills, actions } = await killAtEveryWrite(['delete', 'cluster']);
   expect(kills).toBeGreaterThan(10);
   expect(actions).toEqual(expect.arrayContaining(['DeleteAutoScalingGroup', 'DeleteVpc', 'CopyObject']));
-  expect(await keysOf(lab, cluster)).toEqual([`kept/${site.id}.json`, `kept/${site.id}/etcd/snapshots/${SNAPSHOT}`]);
+  expect(await listKeys(lab, cluster)).toEqual([`kept/${site.id}.json`, `kept/${site.id}/etcd/snapshots/${SNAPSHOT}`]);
   expect([...lab.cloud.volumes.keys()]).toEqual([VolumeId]);
 
   await cluster.kwarm(['delete', 'cluster', '--delete-data', '--yes']);

@@ -1,11 +1,11 @@
 import { until } from '../../until.js';
-import { BUCKET, classicClient, recordOf } from './account.js';
+import { BUCKET, classicClient, readRecord } from './account.js';
 
 export const SNAPSHOT = '2026-01-31T12-00-00Z.db.gz';
 
 /** Where the cluster lies, for making things beside it. */
-export async function siteOf(lab, cluster) {
-  const { id } = await recordOf(lab, cluster);
+export async function findSite(lab, cluster) {
+  const { id } = await readRecord(lab, cluster);
   const Filters = [{ Name: 'tag:kwarm/cluster-id', Values: [id] }];
   const { Subnets } = await lab.aws.ec2.describeSubnets({ Filters });
   const { SecurityGroups } = await lab.aws.ec2.describeSecurityGroups({ Filters });

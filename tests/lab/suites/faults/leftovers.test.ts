@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../cluster.js';
 import { labForSuite } from '../../suite.js';
-import { keysOf, wholeAccount } from './account.js';
-import { claimVolume, exposeServices, saveEtcd, siteOf, SNAPSHOT } from './kubernetes.js';
+import { listKeys, wholeAccount } from './account.js';
+import { claimVolume, exposeServices, saveEtcd, findSite, SNAPSHOT } from './kubernetes.js';
 
 const lab = await labForSuite({ boots: () => false, pageLimit: 100 });
 const { ec2, s3 } = lab.aws;
 const NAME = 'shop.lab.test';
 const titles = ({ changes }) => changes.map(({ kind, name }) => `${kind}/${name}`);
-const planOf = async (run) => JSON.parse((await run).stdout);
+const parsePlan = async (run) => JSON.parse((await run).stdout);
 
 /** Another cluster of the same name, in a VPC of its own. */
 async function namesake() {
@@ -29,7 +29,7 @@ test("a deletion takes the load balancers that carry the cluster's id, and keeps
   const before = await wholeAccount(lab);
   const cluster = new Cluster(lab, NAME);
   await cluster.apply();
-  const site = await siteOf(lab, cluster);
+  const site = await findSite(lab, cluster);
   const own = { [`kubernetes.io/cluster/${site.id}`]: 'owned' };
   // As with a shared VPC, these lie in a network that stays, and are let in at a group of the user's.
   await exposeServices(lab, 'shared', theirs, own);
@@ -37,7 +37,7 @@ test("a deletion takes the load balancers that carry the cluster's id, and keeps
   await saveEtcd(lab, cluster);
   expect(await cluster.plan()).toEqual([]);
 
-  const plan = await planOf(cluster.kwarm(['delete', 'cluster', '-o', 'json']));
+  const plan = await parsePlan(cluster.kwarm(['delete', 'cluster', '-o', 'json']));
   expect(titles(plan).filter((title) => /^(Kubernetes|Workload|Etcd)/.test(title))).toEqual([
     'KubernetesClassicLoadBalancer/shared-classic',
     'KubernetesLoadBalancer/shared-network',
@@ -66,11 +66,9 @@ test("a deletion takes the load balancers that carry the cluster's id, and keeps
   await successor.kwarm(['delete', 'cluster', '--delete-data', '--yes']);
   expect(await wholeAccount(lab)).toEqual(kept);
 
-  expect(titles(await planOf(cluster.kwarm(['delete', 'cluster', '--delete-data', '--yes', '-o', 'json'])))).toEqual([
-    `EtcdSnapshot/${SNAPSHOT}`,
-    `WorkloadSnapshot/${SnapshotId}`,
-    `WorkloadVolume/${VolumeId}`,
-  ]);
+  expect(titles(await parsePlan(cluster.kwarm(['delete', 'cluster', '--delete-data', '--yes', '-o', 'json'])))).toEqual(
+    [`EtcdSnapshot/${SNAPSHOT}`, `WorkloadSnapshot/${SnapshotId}`, `WorkloadVolume/${VolumeId}`],
+  );
   expect(await wholeAccount(lab)).toEqual(before);
 });
 
@@ -87,7 +85,7 @@ test("the cluster's own bucket stays for etcd's snapshots, with nothing but thei
 
   await kwarm('delete', 'cluster', '--yes');
   const kept = `kept/${bucket.slice(6)}`;
-  expect(await keysOf(lab, stored, bucket)).toEqual([`${kept}.json`, `${kept}/etcd/snapshots/${SNAPSHOT}`]);
+  expect(await listKeys(lab, stored, bucket)).toEqual([`${kept}.json`, `${kept}/etcd/snapshots/${SNAPSHOT}`]);
   // The way back to them outlives the state store.
   await rm(state[1], { recursive: true });
   await kwarm('restore', 'state', '--from', `s3://${bucket}/${stored.name}`, '--yes');

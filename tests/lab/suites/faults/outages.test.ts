@@ -42,14 +42,14 @@ test('an instance warms although its first boot meets outages, and wakes through
   const hasKey = () => instance.run('[ -f /var/lib/kubelet/pki/key.pem ] && echo yes || echo no');
   expect(await hasKey()).toBe('no');
 
-  const earlier = callsOf(instance, 'RecordLifecycleActionHeartbeat').length;
+  const earlier = listCalls(instance, 'RecordLifecycleActionHeartbeat').length;
   endMetadata();
   await says(instance, 'Target lifecycle state: InService');
   await says(instance, '-model:1 is present and pinned');
-  await until('a heartbeat', () => callsOf(instance, 'RecordLifecycleActionHeartbeat').length > earlier);
+  await until('a heartbeat', () => listCalls(instance, 'RecordLifecycleActionHeartbeat').length > earlier);
   await expect.poll(hasKey).toBe('yes');
   expect(downloads()).toBe(whileWarming);
-  expect(answersOf(instance)).toEqual(['CONTINUE']);
+  expect(listAnswers(instance)).toEqual(['CONTINUE']);
   endS3();
   await cluster.delete();
 });
@@ -61,7 +61,7 @@ test('a pull outlasts a registry that errs, resets and stalls, while the metadat
   await says(instance, '(attempt 1 of');
   during(lab.metadata.fail('reset'));
   await says(instance, 'Target lifecycle state: unknown');
-  const earlier = callsOf(instance, 'RecordLifecycleActionHeartbeat').length;
+  const earlier = listCalls(instance, 'RecordLifecycleActionHeartbeat').length;
 
   const layer = cluster.content.images[MODEL].layers.at(-1).sha256;
   const isLayer = ({ path }) => path.endsWith(layer);
@@ -74,12 +74,12 @@ test('a pull outlasts a registry that errs, resets and stalls, while the metadat
   await until('the layer to stall', () => layerRequests().some(({ sent }) => sent === 2 ** 20));
   const stalled = layerRequests().length;
   await until('the pull to start again', () => layerRequests().length > stalled);
-  await until('a heartbeat', () => callsOf(instance, 'RecordLifecycleActionHeartbeat').length > earlier);
+  await until('a heartbeat', () => listCalls(instance, 'RecordLifecycleActionHeartbeat').length > earlier);
   endStall();
 
   await instance.reaches('Warmed:Stopped');
   expect(instance.lifecycleStates).toEqual(WARMED);
-  expect(answersOf(instance)).toEqual(['CONTINUE']);
+  expect(listAnswers(instance)).toEqual(['CONTINUE']);
   expect(await instance.journal('kwarm-agent.service')).toContain('-model:1 is present and pinned');
   expect(await instance.journal('kubelet.service')).toBe('');
 });
@@ -117,10 +117,10 @@ function says(instance, words) {
   return expect.poll(journal, { interval: 300 }).toContain(words);
 }
 
-function callsOf(instance, name) {
+function listCalls(instance, name) {
   return lab.calls.filter(({ caller, action, error }) => caller === instance.id && action === name && !error);
 }
 
-function answersOf(instance) {
-  return callsOf(instance, 'CompleteLifecycleAction').map(({ params }) => params.LifecycleActionResult);
+function listAnswers(instance) {
+  return listCalls(instance, 'CompleteLifecycleAction').map(({ params }) => params.LifecycleActionResult);
 }

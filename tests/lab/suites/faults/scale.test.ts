@@ -9,7 +9,7 @@ const MANY = 120;
 // Fewer than AWS's pages hold, so that every list of groups, templates or instances takes several.
 const lab = await labForSuite({ boots: () => false, pageLimit: 25 });
 const json = async (cluster, ...args) => JSON.parse((await cluster.kwarm([...args, '-o', 'json'])).stdout);
-const statesOf = (cluster) => lab.instances(cluster.groupName()).map(({ lifecycleStates }) => lifecycleStates.at(-1));
+const listStates = (cluster) => lab.instances(cluster.groupName()).map(({ lifecycleStates }) => lifecycleStates.at(-1));
 
 describe(`${MANY} groups`, () => {
   const cluster = new Cluster(lab, 'groups.lab.test');
@@ -64,7 +64,7 @@ describe(`a pool of ${MANY}`, () => {
   const cluster = new Cluster(lab, 'pool.lab.test');
   const { nodes } = cluster.groups;
   const all = (state, count = MANY) => Array(count).fill(state);
-  const idsOf = (instances) => instances.map(({ id }) => id).sort();
+  const listIds = (instances) => instances.map(({ id }) => id).sort();
 
   test('is listed whole', async () => {
     Object.assign(nodes, { maxSize: MANY - 1, warmPool: { maxSize: MANY - 1 } });
@@ -72,16 +72,16 @@ describe(`a pool of ${MANY}`, () => {
     // The last instance gets a template version of its own.
     Object.assign(nodes, { maxSize: MANY, warmPool: { maxSize: MANY }, nodeLabels: { release: 'second' } });
     await cluster.apply();
-    await expect.poll(() => statesOf(cluster)).toEqual(all('Warmed:Pending:Wait'));
+    await expect.poll(() => listStates(cluster)).toEqual(all('Warmed:Pending:Wait'));
     const listed = (await json(cluster, 'get', 'instances')).filter(({ group }) => group === 'nodes');
-    expect(idsOf(listed)).toEqual(idsOf(lab.instances(cluster.groupName())));
-    expect(idsOf(listed.filter(({ upToDate }) => upToDate))).toEqual([lab.instances(cluster.groupName()).at(-1).id]);
+    expect(listIds(listed)).toEqual(listIds(lab.instances(cluster.groupName())));
+    expect(listIds(listed.filter(({ upToDate }) => upToDate))).toEqual([lab.instances(cluster.groupName()).at(-1).id]);
   });
 
   test('is let through whole when its hook is removed', async () => {
     nodes.warmPool.enableLifecycleHook = false;
     await cluster.apply();
-    await expect.poll(() => statesOf(cluster)).toEqual(all('Warmed:Stopped'));
+    await expect.poll(() => listStates(cluster)).toEqual(all('Warmed:Stopped'));
   });
 
   test('keeps the template version that only its last page uses', async () => {
@@ -98,7 +98,7 @@ describe(`a pool of ${MANY}`, () => {
   test('is rolled whole', async () => {
     const flags = ['--cloudonly', '--instance-group=nodes', '--yes'];
     expect((await json(cluster, 'rolling-update', 'cluster', ...flags)).instances).toHaveLength(MANY);
-    await expect.poll(() => statesOf(cluster)).toEqual([...all('Warmed:Terminated'), ...all('Warmed:Stopped')]);
+    await expect.poll(() => listStates(cluster)).toEqual([...all('Warmed:Terminated'), ...all('Warmed:Stopped')]);
   });
 
   test('is removed whole, before its group turns to Spot', async () => {

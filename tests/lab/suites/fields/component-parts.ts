@@ -44,12 +44,12 @@ export async function callApi(kubeconfig, path, { token, servername, body } = {}
 }
 
 /** Who the API takes a token's bearer for, or the status with which it refuses. */
-export async function bearerOf(kubeconfig, token) {
+export async function identifyBearer(kubeconfig, token) {
   const body = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
   const answer = await callApi(kubeconfig, '/apis/authentication.k8s.io/v1/selfsubjectreviews', { token, body });
   return answer.status === 201 ? JSON.parse(answer.text).status.userInfo : answer.status;
 }
 
-export function claimsOf(token) {
+export function parseClaims(token) {
   return JSON.parse(Buffer.from(token.split('.')[1], 'base64url').toString());
 }

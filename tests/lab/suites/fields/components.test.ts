@@ -7,7 +7,7 @@ import { installed } from '../../content/programs.js';
 import { inventory } from '../../inventory.js';
 import { labForSuite } from '../../suite.js';
 import { ControlPlane } from '../cluster/control-plane.js';
-import { bearerOf, callApi, claimsOf, example, identityProvider } from './component-parts.js';
+import { identifyBearer, callApi, parseClaims, example, identityProvider } from './component-parts.js';
 
 const lab = await labForSuite();
 const plane = new ControlPlane(lab, 'components.lab.test', ['control-plane']);
@@ -19,7 +19,7 @@ const READER = 'system:serviceaccount:default:model-reader';
 const AUDIT_POLICY = `apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{ level: Metadata, resources: [{ resources: [secrets] }] }]`;
 let before, roleArn;
 
-const tokenOf = (account, ...flags) => plane.kubectl('create', 'token', account, ...flags);
+const createToken = (account, ...flags) => plane.kubectl('create', 'token', account, ...flags);
 const assume = (WebIdentityToken) =>
   new STS({}).assumeRoleWithWebIdentity({ RoleArn: roleArn, RoleSessionName: 'test', WebIdentityToken }).then(
     ({ SubjectFromWebIdentityToken }) => SubjectFromWebIdentityToken,
@@ -110,12 +110,12 @@ test('the options are in effect', async () => {
   expect(spec.tolerations).toContainEqual(expect.objectContaining({ tolerationSeconds: 77 }));
 
   const inSystem = (...args) => plane.kubectl('--namespace=kube-system', ...args);
-  const resourcesOf = async (pod) =>
+  const readResources = async (pod) =>
     JSON.parse(await inSystem('get', pod, '-o', 'jsonpath={..containers[0].resources}'));
-  expect(await resourcesOf(`pod/kube-apiserver-${instance.id}`)).toEqual({
+  expect(await readResources(`pod/kube-apiserver-${instance.id}`)).toEqual({
     requests: { cpu: '250m', memory: '300Mi' },
   });
-  expect(await resourcesOf('daemonset/kube-proxy')).toEqual({ limits: { memory: '300Mi' } });
+  expect(await readResources('daemonset/kube-proxy')).toEqual({ limits: { memory: '300Mi' } });
   // It has only just started, and lists its flags from level 1.
   await expect.poll(() => inSystem('logs', 'daemonset/kube-proxy'), { interval: 1000 }).toContain('FLAG: --config=');
   expect(await inSystem('logs', `kube-scheduler-${instance.id}`)).toMatch(/^\{"ts":/m);
@@ -125,9 +125,9 @@ test('the options are in effect', async () => {
 test('people log in through OIDC, and strangers get only the health checks', async () => {
   const claims = { aud: 'kubectl', sub: 'u1', teams: ['ml'] };
   await expect
-    .poll(() => bearerOf(cluster.kubeconfig, people.tokenFor({ ...claims, verified: 'yes' })), { interval: 1000 })
+    .poll(() => identifyBearer(cluster.kubeconfig, people.tokenFor({ ...claims, verified: 'yes' })), { interval: 1000 })
     .toMatchObject({ username: `${people.issuer}#u1`, groups: ['login:ml', 'system:authenticated'] });
-  expect(await bearerOf(cluster.kubeconfig, people.tokenFor(claims))).toBe(401);
+  expect(await identifyBearer(cluster.kubeconfig, people.tokenFor(claims))).toBe(401);
   const anonymously = (path) => callApi(cluster.kubeconfig, path, { servername: 'api.components.lab.test' });
   expect((await anonymously('/readyz')).status).toBe(200);
   expect((await anonymously('/version')).status).toBe(401);
@@ -148,13 +148,16 @@ test('the documented Pod reads from S3 with its own role, which no other account
   const reads = lab.calls.filter(({ action, params }) => action === 'GetObject' && params.Bucket === 'example-models');
   expect(reads).toMatchObject([{ caller: expect.stringMatching(/^aws-sdk-js-session/), error: undefined }]);
 
-  expect(await assume(await tokenOf('default', '--audience=amazonaws.com'))).toMatch(/^Not authorized/);
-  expect(await assume(await tokenOf('model-reader'))).toBe('Incorrect token audience');
+  expect(await assume(await createToken('default', '--audience=amazonaws.com'))).toMatch(/^Not authorized/);
+  expect(await assume(await createToken('model-reader'))).toBe('Incorrect token audience');
 });
 
 test("a change of issuer is refused until it keeps the old one's tokens good", async () => {
-  const [forApi, forAws] = [await tokenOf('model-reader'), await tokenOf('model-reader', '--audience=amazonaws.com')];
-  expect(claimsOf(forAws).iss).toBe(ISSUER);
+  const [forApi, forAws] = [
+    await createToken('model-reader'),
+    await createToken('model-reader', '--audience=amazonaws.com'),
+  ];
+  expect(parseClaims(forAws).iss).toBe(ISSUER);
   cluster.spec.serviceAccountIssuerDiscovery.discoveryStore = 's3://example-discovery/another';
   await cluster.store();
   await expect(cluster.plan()).rejects.toThrow(`the tokens in use are from ${ISSUER}`);
@@ -163,13 +166,15 @@ test("a change of issuer is refused until it keeps the old one's tokens good", a
   await cluster.apply();
   await plane.replace('control-plane');
   await plane.serves();
-  const fresh = await tokenOf('model-reader', '--audience=amazonaws.com');
-  expect(claimsOf(fresh).iss).toBe(ISSUER.replace('demo', 'another'));
+  const fresh = await createToken('model-reader', '--audience=amazonaws.com');
+  expect(parseClaims(fresh).iss).toBe(ISSUER.replace('demo', 'another'));
   expect({ oldToken: await assume(forAws), newToken: await assume(fresh) }).toEqual({
     oldToken: READER,
     newToken: READER,
   });
-  await expect.poll(() => bearerOf(cluster.kubeconfig, forApi), { interval: 1000 }).toMatchObject({ username: READER });
+  await expect
+    .poll(() => identifyBearer(cluster.kubeconfig, forApi), { interval: 1000 })
+    .toMatchObject({ username: READER });
 });
 
 test('deletion leaves no document, provider or role', async () => {

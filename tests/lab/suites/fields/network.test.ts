@@ -18,7 +18,7 @@ function clusterWith(name, spec) {
 }
 
 /** The table that a subnet is associated with, as destination to target. */
-function routesOf({ Subnets, RouteTables }, range) {
+function listRoutes({ Subnets, RouteTables }, range) {
   const { SubnetId } = Subnets.find(({ CidrBlock }) => CidrBlock === range);
   const { Routes } = RouteTables.find(({ Associations = [] }) =>
     Associations.some((each) => each.SubnetId === SubnetId),
@@ -72,9 +72,9 @@ describe('a shared VPC', async () => {
     const since = lab.calls.length;
     await cluster.apply();
     const during = await account();
-    expect.soft(routesOf(during, '10.9.0.0/24')['0.0.0.0/0']).toBe(vpc.NatGatewayId);
-    expect.soft(routesOf(during, '10.8.2.0/24')['0.0.0.0/0']).toBe(vpc.GatewayId);
-    const own = during.NatGateways.find((each) => each.NatGatewayId === routesOf(during, '10.8.3.0/24')['0.0.0.0/0']);
+    expect.soft(listRoutes(during, '10.9.0.0/24')['0.0.0.0/0']).toBe(vpc.NatGatewayId);
+    expect.soft(listRoutes(during, '10.8.2.0/24')['0.0.0.0/0']).toBe(vpc.GatewayId);
+    const own = during.NatGateways.find((each) => each.NatGatewayId === listRoutes(during, '10.8.3.0/24')['0.0.0.0/0']);
     expect.soft(own.NatGatewayAddresses).toMatchObject([{ AllocationId: vpc.spare.AllocationId }]);
     const { LoadBalancers } = await elb.describeLoadBalancers({});
     expect.soft(LoadBalancers.find(({ Scheme }) => Scheme === 'internet-facing')).toMatchObject({
@@ -132,7 +132,7 @@ describe("a VPC of the cluster's own", async () => {
     before = await account();
     await cluster.apply();
     const now = await account();
-    expect(routesOf(now, '172.22.0.0/20')).toMatchObject({
+    expect(listRoutes(now, '172.22.0.0/20')).toMatchObject({
       '0.0.0.0/0': expect.stringMatching(/^nat-/),
       '192.168.0.0/16': TransitGatewayId,
     });
@@ -155,7 +155,7 @@ describe("a VPC of the cluster's own", async () => {
       'DeleteSubnet',
       'DisassociateVpcCidrBlock',
     ]);
-    const routes = routesOf(await account(), '172.21.0.0/20');
+    const routes = listRoutes(await account(), '172.21.0.0/20');
     expect({ removed: routes['192.168.0.0/16'], remaining: routes['10.200.0.0/16'] }).toEqual({
       removed: undefined,
       remaining: TransitGatewayId,

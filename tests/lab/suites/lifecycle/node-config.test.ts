@@ -60,27 +60,27 @@ beforeAll(async () => {
 
 test('a containerd setting that breaks CRI is undone with all else', async () => {
   const instance = await launched('runtime');
-  expect(await failureOf(instance)).toMatch(new RegExp(`containerd .*default_runtime_name.*${RESTORED}`));
+  expect(await readFailure(instance)).toMatch(new RegExp(`containerd .*default_runtime_name.*${RESTORED}`));
   const state =
     'readlink /etc/os-release; sysctl -n net.core.somaxconn; ls -A /etc/systemd/system | grep -c containerd || true';
   await expect.poll(() => instance.run(state)).toBe('../usr/lib/os-release\n4096\n0');
 });
 
 test('a hook that fails, after a containerd with its own file and socket has passed, is reported in its own words', async () => {
-  expect(await failureOf(await launched('hook'))).toMatch(/The hook broken.service failed: .*no such disk/);
+  expect(await readFailure(await launched('hook'))).toMatch(/The hook broken.service failed: .*no such disk/);
   expect((await cluster.kwarm(['get', 'instances', '-o', 'json'])).stdout).toContain('no such disk');
 });
 
 test('a boot loader that ignores kernelParameters costs one reboot, and is put back', async () => {
   const instance = await launched('deaf');
-  expect(await failureOf(instance)).toContain('The kernel still lacks lab.answer=42 after a reboot');
+  expect(await readFailure(instance)).toContain('The kernel still lacks lab.answer=42 after a reboot');
   expect(count(await instance.journal(AGENT), 'Rebooting once')).toBe(1);
   expect(await instance.run('cat /boot/cmdline')).toBe('ro ');
 });
 
 test('a GPU instance installs the driver and toolkit, and abandons its launch when they do not work', async () => {
   const instance = await launched('gpu');
-  expect(await failureOf(instance)).toContain('Cannot use the NVIDIA driver: nvml error: driver not loaded');
+  expect(await readFailure(instance)).toContain('Cannot use the NVIDIA driver: nvml error: driver not loaded');
   expect(await instance.journal(AGENT)).toMatch(/Installed linux-headers-\S+, nvidia-driver-580-server-open/);
   await expect.poll(() => instance.journal(AGENT)).toContain('with ABANDON');
 });
@@ -179,7 +179,7 @@ async function gpuWithoutDevice() {
 }
 
 /** The agent's first report of a configuration that it has taken back. */
-async function failureOf(instance) {
+async function readFailure(instance) {
   const find = async () => /.*\(the earlier .* are back\).*/.exec(await instance.journal(AGENT))?.[0];
   return until(`${instance.id} to fail`, find, { seconds: 90, every: 500 }).catch(async (error) => {
     throw new Error(`${error.message}\n${await instance.journal(AGENT)}`);

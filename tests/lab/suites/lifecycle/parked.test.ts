@@ -11,7 +11,7 @@ const KEY = 'sha256sum /var/lib/kubelet/pki/key.pem';
 const lab = await labForSuite();
 const cluster = new RunningCluster(lab, 'parked.lab.test');
 const pods = new Pods(cluster, `${lab.registry.host}/mirror/example.com-app:1`);
-const nodeOf = async ({ id }) => (await cluster.get('nodes')).items.find(({ metadata }) => metadata.name === id);
+const findNode = async ({ id }) => (await cluster.get('nodes')).items.find(({ metadata }) => metadata.name === id);
 const controller = (verb) => cluster.controlPlane().run(`systemctl ${verb} kwarm-controller.service`);
 
 test('an instance that was parked undrained, for want of a controller, loses its Node and later joins clean', async () => {
@@ -24,7 +24,7 @@ test('an instance that was parked undrained, for want of a controller, loses its
   await instance.reaches('InService');
   await cluster.kubectl('wait', `node/${instance.id}`, '--for=condition=Ready');
   const pod = await pods.deployment('app', instance);
-  const before = [await instance.run(KEY), (await nodeOf(instance)).metadata.uid];
+  const before = [await instance.run(KEY), (await findNode(instance)).metadata.uid];
 
   await lab.aws.autoScaling.putLifecycleHook({
     AutoScalingGroupName: cluster.groupName(),
@@ -36,9 +36,9 @@ test('an instance that was parked undrained, for want of a controller, loses its
   await controller('stop');
   await cluster.scale(0);
   await instance.reaches('Warmed:Stopped');
-  expect((await nodeOf(instance)).spec.unschedulable).toBeUndefined();
+  expect((await findNode(instance)).spec.unschedulable).toBeUndefined();
   await controller('start');
-  await until('the Node to go', async () => !(await nodeOf(instance)), { every: 1000, seconds: 150 });
+  await until('the Node to go', async () => !(await findNode(instance)), { every: 1000, seconds: 150 });
   const { items } = await cluster.get(
     'events',
     `--field-selector=involvedObject.name=${instance.id},reason=OutOfService`,
@@ -50,7 +50,7 @@ test('an instance that was parked undrained, for want of a controller, loses its
   await instance.reaches('InService');
   await cluster.kubectl('wait', `node/${instance.id}`, '--for=condition=Ready');
   expect(before).not.toContain(await instance.run(KEY));
-  expect(before).not.toContain((await nodeOf(instance)).metadata.uid);
+  expect(before).not.toContain((await findNode(instance)).metadata.uid);
   expect(await instance.run('ls /var/lib/kubelet/pods /var/log/pods')).not.toContain(pod.metadata.uid);
   await pods.deployment('next', instance);
 }, 500_000);

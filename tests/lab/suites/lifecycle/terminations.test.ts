@@ -14,10 +14,10 @@ const cluster = new RunningCluster(lab, 'ends.lab.test');
 const pods = new Pods(cluster, `${lab.registry.host}/mirror/example.com-app:1`);
 const newest = (group) => lab.instances(cluster.groupName(group)).at(-1);
 const soon = (what, probe, seconds = 60) => until(what, probe, { every: 1000, seconds });
-const nodeOf = async ({ id }) => (await cluster.get('nodes')).items.find(({ metadata }) => metadata.name === id);
-const conditionOf = (node, wanted) => node?.status.conditions?.find(({ type }) => type === wanted) ?? {};
-const taintsOf = (node) => (node.spec.taints ?? []).map(({ key }) => key);
-const eventsOf = async (selector) => (await cluster.get('events', `--field-selector=${selector}`)).items;
+const findNode = async ({ id }) => (await cluster.get('nodes')).items.find(({ metadata }) => metadata.name === id);
+const findCondition = (node, wanted) => node?.status.conditions?.find(({ type }) => type === wanted) ?? {};
+const listTaintKeys = (node) => (node.spec.taints ?? []).map(({ key }) => key);
+const listEvents = async (selector) => (await cluster.get('events', `--field-selector=${selector}`)).items;
 
 /** What the controller has got Auto Scaling to accept about an instance's terminating hook. */
 function hookCalls({ id }) {
@@ -28,16 +28,16 @@ function hookCalls({ id }) {
 
 function nodeWhen(instance, type, status = 'True', seconds = undefined) {
   const probe = async () => {
-    const node = await nodeOf(instance);
-    return conditionOf(node, type).status === status && node;
+    const node = await findNode(instance);
+    return findCondition(node, type).status === status && node;
   };
   return soon(`${type} to be ${status} on ${instance.id}`, probe, seconds);
 }
 
 function open(instance) {
   const probe = async () => {
-    const node = await nodeOf(instance);
-    return conditionOf(node, 'Ready').status === 'True' && taintsOf(node).length === 0 && node;
+    const node = await findNode(instance);
+    return findCondition(node, 'Ready').status === 'True' && listTaintKeys(node).length === 0 && node;
   };
   return soon(`${instance.id} to be Ready, with no taint`, probe, 120);
 }
@@ -63,7 +63,7 @@ test('scheduled maintenance is announced, drains the node when it is near, and i
   schedule(48, 'active');
   expect((await nodeWhen(instance, 'MaintenancePlanned')).spec.unschedulable).toBeUndefined();
   schedule(0.1, 'active');
-  expect(conditionOf(await nodeWhen(instance, 'Drained'), 'Drained').reason).toBe('KwarmMaintenanceDue');
+  expect(findCondition(await nodeWhen(instance, 'Drained'), 'Drained').reason).toBe('KwarmMaintenanceDue');
   await pods.running('patched', cluster.controlPlane());
   schedule(-1, 'completed');
   await nodeWhen(instance, 'Drained', 'False');
@@ -73,11 +73,11 @@ test('scheduled maintenance is announced, drains the node when it is near, and i
 test('a reused instance drains, gives up its Node and credentials, parks, and joins clean with its images', async () => {
   const instance = newest('nodes');
   await pods.deployment('moved', instance);
-  const [daemon, before] = [await pods.daemonSet('daemon', instance), await nodeOf(instance)];
+  const [daemon, before] = [await pods.daemonSet('daemon', instance), await findNode(instance)];
   const letPark = lab.hold(cluster.groupName(), 'Warmed:Pending:Proceed');
   await cluster.scale(0);
   await instance.reaches('Warmed:Pending:Proceed');
-  expect({ lastHookCall: hookCalls(instance).at(-1), node: await nodeOf(instance) }).toEqual({
+  expect({ lastHookCall: hookCalls(instance).at(-1), node: await findNode(instance) }).toEqual({
     lastHookCall: 'CONTINUE',
     node: undefined,
   });
@@ -106,15 +106,15 @@ test('a graceful shutdown is published, and a DaemonSet that tolerates everythin
   await pods.deployment('slow', instance, { lifecycle: { preStop: { sleep: { seconds: 12 } } } });
   const seen = await pods.watch('{.metadata.name} {.status.reason}', 'pods', '--selector=name=daemon');
   const signs = await pods.watch(TRUE_CONDITIONS, 'node', instance.id);
-  const { bootID } = (await nodeOf(instance)).status.nodeInfo;
+  const { bootID } = (await findNode(instance)).status.nodeInfo;
   await instance.run('systemctl reboot');
-  await soon('the next boot', async () => (await nodeOf(instance)).status.nodeInfo.bootID !== bootID, 120);
+  await soon('the next boot', async () => (await findNode(instance)).status.nodeInfo.bootID !== bootID, 120);
   expect(signs.join()).toContain('GracefulNodeShutdownInProgress');
   await nodeWhen(instance, 'GracefulNodeShutdownInProgress', 'False');
 
   const { metadata } = await pods.running('daemon', instance);
   expect(new Set(seen.map((line) => line.split(' ')[0])).size, seen.join('\n')).toBe(2);
-  const refusals = await eventsOf(`involvedObject.name=${metadata.name},reason=FailedScheduling`);
+  const refusals = await listEvents(`involvedObject.name=${metadata.name},reason=FailedScheduling`);
   expect(refusals.map(({ message }) => message).join()).toContain('node is shutting down');
   await cluster.kubectl('delete', 'deployment', 'slow');
 });
@@ -131,14 +131,14 @@ test('a Job on a powered-off node completes elsewhere, while a node that is mere
   expect(hookCalls(off)).toEqual(['CONTINUE']);
 
   await cluster.kubectl('wait', 'job/lost', '--for=condition=Complete', '--timeout=150s');
-  await soon('the Node to go', async () => !(await nodeOf(off)));
-  expect(await eventsOf(`involvedObject.name=${off.id},reason=OutOfService`)).toHaveLength(1);
+  await soon('the Node to go', async () => !(await findNode(off)));
+  expect(await listEvents(`involvedObject.name=${off.id},reason=OutOfService`)).toHaveLength(1);
 
   await soon('the eviction', async () => (await pods.of('held'))[0].metadata.deletionTimestamp);
   const node = await nodeWhen(cutOff, 'Ready', 'Unknown');
   const asked = lab.calls.slice(cutAt).filter(({ action }) => action === 'DescribeInstances');
   expect(JSON.stringify(asked)).toContain(cutOff.id);
-  expect(new Set(taintsOf(node))).toEqual(new Set(['node.kubernetes.io/unreachable']));
+  expect(new Set(listTaintKeys(node))).toEqual(new Set(['node.kubernetes.io/unreachable']));
   expect((await pods.of('held')).map(({ metadata, status }) => [metadata.uid, status.phase])).toEqual([
     [held.metadata.uid, 'Running'],
   ]);
@@ -151,7 +151,7 @@ test('a scale-in drains first, and is held for as long as a budget forbids it', 
   await pods.budget('guarded', 1);
   const signs = await pods.watch(TRUE_CONDITIONS, 'node', instance.id);
   await cluster.scale(0, 'plain');
-  const blocked = () => eventsOf(`involvedObject.name=${instance.id},reason=DrainBlocked`).then(([first]) => first);
+  const blocked = () => listEvents(`involvedObject.name=${instance.id},reason=DrainBlocked`).then(([first]) => first);
   expect((await soon('the budget to be named', blocked)).message).toMatch(/default\/guarded-.*budget guarded/);
   await soon('a heartbeat', () => hookCalls(instance).includes('heartbeat'));
   expect(instance.lifecycleStates.at(-1)).toBe('Terminating:Wait');
@@ -163,7 +163,7 @@ test('a scale-in drains first, and is held for as long as a budget forbids it', 
   const order = ['MaintenancePlanned', 'MaintenanceInProgress', 'DrainInProgress', 'Drained'];
   expect([...new Set(signs.join(' ').split(' '))].filter((type) => order.includes(type))).toEqual(order);
   await pods.running('guarded', cluster.controlPlane());
-  await soon('the Node to go', async () => !(await nodeOf(instance)), 120);
+  await soon('the Node to go', async () => !(await findNode(instance)), 120);
 });
 
 test('a Spot notice drains the node', async () => {
@@ -173,7 +173,7 @@ test('a Spot notice drains the node', async () => {
   const time = new Date(Date.now() + 120_000).toISOString();
   instance.setMetadata('meta-data/spot/instance-action', JSON.stringify({ action: 'terminate', time }));
   const node = await nodeWhen(instance, 'Drained');
-  expect({ reason: conditionOf(node, 'Drained').reason, unschedulable: node.spec.unschedulable }).toEqual({
+  expect({ reason: findCondition(node, 'Drained').reason, unschedulable: node.spec.unschedulable }).toEqual({
     reason: 'KwarmSpotInterruption',
     unschedulable: true,
   });

@@ -8,7 +8,7 @@ const lab = await labForSuite({ boots: () => false });
 const cluster = new Cluster(lab, 'unattended.lab.test');
 const instances = (group) => lab.instances(cluster.groupName(group));
 const inState = (state, group) => instances(group).filter(({ lifecycleStates }) => lifecycleStates.at(-1) === state);
-const powersOf = (some) => [...new Set(some.map(({ state }) => state))];
+const listPowerStates = (some) => [...new Set(some.map(({ state }) => state))];
 
 async function leaveOneInTheHook(group) {
   await cluster.scale(0, group);
@@ -32,7 +32,7 @@ test('a roll takes its own instances through the terminating hook', async () => 
   await cluster.kwarm(roll, { timeout: 80_000 });
   await serving.reaches('Terminated', { seconds: 30 });
   expect(serving.lifecycleStates).toContain('Terminating:Wait');
-  await expect.poll(() => powersOf(old)).toEqual(['terminated']);
+  await expect.poll(() => listPowerStates(old)).toEqual(['terminated']);
 }, 100_000);
 
 test('a pool is turned off while one of its instances waits in the hook', async () => {
@@ -53,10 +53,10 @@ test('delete ig and delete cluster wait for no hook', async () => {
   }
   await cluster.kwarm(['delete', 'ig', 'doomed', '--yes']);
   await cluster.update();
-  expect({ doomed: powersOf(instances('doomed')), other: powersOf(instances('other')) }).toEqual({
+  expect({ doomed: listPowerStates(instances('doomed')), other: listPowerStates(instances('other')) }).toEqual({
     doomed: ['terminated'],
     other: ['running'],
   });
   await cluster.delete();
-  expect(powersOf(['nodes', 'other'].flatMap((group) => instances(group)))).toEqual(['terminated']);
+  expect(listPowerStates(['nodes', 'other'].flatMap((group) => instances(group)))).toEqual(['terminated']);
 }, 100_000);

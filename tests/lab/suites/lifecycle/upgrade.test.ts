@@ -19,8 +19,8 @@ const roll = () => cluster.kwarm(['rolling-update', 'cluster', '--yes', ...QUICK
 const stale = async () =>
   JSON.parse((await cluster.kwarm(['rolling-update', 'cluster', '-o', 'json'])).stdout).instances;
 const kubelets = async () => (await cluster.get('nodes')).items.map(({ status }) => status.nodeInfo.kubeletVersion);
-const minorOf = (version) => Number(version.split('.')[1]);
-const tagsOf = async (app) => {
+const parseMinor = (version) => Number(version.split('.')[1]);
+const readTags = async (app) => {
   const { items } = await cluster.get('pods', '--namespace=kube-system', `--selector=k8s-app=${app}`);
   return [...new Set(items.map(({ spec }) => spec.containers[0].image.split(':').at(-1)))];
 };
@@ -63,7 +63,7 @@ async function deploy() {
 }
 
 /** What an update to this version says. It stays stored until the next `store`. */
-async function refusalOf(version) {
+async function readRefusal(version) {
   cluster.spec.kubernetesVersion = version;
   await cluster.store();
   const { exitCode, stderr } = await cluster.kwarm(['update', 'cluster', '--yes'], { reject: false });
@@ -80,11 +80,11 @@ test('a cluster on 1.33 runs a workload, and may not skip a minor release', asyn
   await deploy();
   before = await objects();
   expect(before).toHaveLength(5);
-  expect({ kubelets: await kubelets(), dnsTags: await tagsOf('kube-dns') }).toEqual({
+  expect({ kubelets: await kubelets(), dnsTags: await readTags('kube-dns') }).toEqual({
     kubelets: [`v${OLD}`, `v${OLD}`],
     dnsTags: ['v1.12.0'],
   });
-  expect(await refusalOf('1.35.0')).toContain(`one minor release at a time; from ${OLD}, use 1.33 or 1.34`);
+  expect(await readRefusal('1.35.0')).toContain(`one minor release at a time; from ${OLD}, use 1.33 or 1.34`);
 }, 400_000);
 
 test('after the update, an instance that is launched still gets 1.33, and the preview lists them all', async () => {
@@ -105,7 +105,7 @@ test('after the update, an instance that is launched still gets 1.33, and the pr
     follows,
     follows,
   ]);
-  expect(await refusalOf('1.35.0')).toContain(`still runs Kubernetes ${OLD}, so 1.35.0 would skip a minor release`);
+  expect(await readRefusal('1.35.0')).toContain(`still runs Kubernetes ${OLD}, so 1.35.0 would skip a minor release`);
   cluster.spec.kubernetesVersion = NEW;
   await cluster.store();
 }, 300_000);
@@ -114,9 +114,11 @@ test('a roll takes all to 1.34, though killed while the API is away, with nothin
   const seen = new Set();
   const look = async () => {
     // The server comes last, since it only moves forward.
-    const newest = Math.max(...[...(await kubelets()), ...(await tagsOf('kube-proxy'))].filter(Boolean).map(minorOf));
+    const newest = Math.max(
+      ...[...(await kubelets()), ...(await readTags('kube-proxy'))].filter(Boolean).map(parseMinor),
+    );
     const { gitVersion } = JSON.parse(await cluster.kubectl('get', '--raw', '/version'));
-    seen.add(`${newest} under ${minorOf(gitVersion)}`);
+    seen.add(`${newest} under ${parseMinor(gitVersion)}`);
   };
   await look();
   const timer = setInterval(() => look().catch(() => undefined), 8000);
@@ -143,8 +145,8 @@ test('its objects and workload are intact, and CoreDNS, kube-proxy and kubeadm h
   await rolledOut('deployment/app');
   await rolledOut('--namespace=kube-system', 'deployment/coredns');
   await rolledOut('--namespace=kube-system', 'daemonset/kube-proxy');
-  await expect.poll(() => tagsOf('kube-dns')).toEqual(['v1.12.1']);
-  expect(await tagsOf('kube-proxy')).toEqual([`v${NEW}`]);
+  await expect.poll(() => readTags('kube-dns')).toEqual(['v1.12.1']);
+  expect(await readTags('kube-proxy')).toEqual([`v${NEW}`]);
   const request = [
     'exec',
     'deployment/app',
@@ -168,5 +170,5 @@ test('neither an edit nor a rollback goes back to 1.33', async () => {
     stderr: expect.stringContaining('Kubernetes moves only forward'),
   });
   expect(await cluster.plan()).toEqual([]);
-  expect(await refusalOf(OLD)).toContain('Kubernetes moves only forward');
+  expect(await readRefusal(OLD)).toContain('Kubernetes moves only forward');
 });

@@ -19,7 +19,7 @@ export async function storeWithUpstream(lab, cluster, { standIns = false } = {})
   const buckets = [STATE_BUCKET, ...(fileRepository?.startsWith('s3://') ? [new URL(fileRepository).host] : [])];
   for (const Bucket of buckets) await lab.aws.s3.createBucket({ Bucket });
 
-  const { stdout } = await lab.kwarm(['get', 'assets', '-f', '-', '-o', 'json'], { input: manifestsOf(cluster) });
+  const { stdout } = await lab.kwarm(['get', 'assets', '-f', '-', '-o', 'json'], { input: buildManifests(cluster) });
   cluster.assets = JSON.parse(stdout);
   const { images, files } = cluster.content;
   for (const { canonical } of cluster.assets.images) {
@@ -32,7 +32,7 @@ export async function storeWithUpstream(lab, cluster, { standIns = false } = {})
     await lab.mirror.put(canonical, file);
     cluster.spec.assets.checksums[canonical] = file.sha256;
   }
-  await cluster.kwarm(['replace', '--force', '-f', '-'], { input: manifestsOf(cluster) });
+  await cluster.kwarm(['replace', '--force', '-f', '-'], { input: buildManifests(cluster) });
 }
 
 /** Makes every canonical host drop its connections, as an air gap would. Gives the function that ends it. */
@@ -69,7 +69,7 @@ function textFile(text) {
   return { text, sha256: createHash('sha256').update(text).digest('hex') };
 }
 
-function manifestsOf({ name, spec, groups }) {
+function buildManifests({ name, spec, groups }) {
   const apiVersion = 'kops.k8s.io/v1alpha2';
   const documents = [
     { apiVersion, kind: 'Cluster', metadata: { name }, spec },

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { labForSuite } from '../../suite.js';
 import { ControlPlane, SLOW } from '../cluster/control-plane.js';
-import { recordOf } from '../faults/account.js';
+import { readRecord } from '../faults/account.js';
 import { claimVolume } from '../faults/kubernetes.js';
 
 const lab = await labForSuite({ pageLimit: 100 });
@@ -30,7 +30,7 @@ async function tokenIn({ cluster: own }) {
   return Buffer.from(await own.kubectl('get', 'secret', 'robot', '-o', 'jsonpath={.data.token}'), 'base64').toString();
 }
 
-async function userOf(token) {
+async function authenticate(token) {
   const file = join(process.env.HOME, 'review.json');
   await writeFile(
     file,
@@ -44,7 +44,7 @@ test('a deletion saves what was written after the last scheduled snapshot', asyn
   await old.logs('first', 'Saved the etcd snapshot');
   await createTokenSecret();
   await old.write('late');
-  const { id } = await recordOf(lab, old.cluster);
+  const { id } = await readRecord(lab, old.cluster);
   volume = (await claimVolume(lab, { 'kwarm/workload-of': id })).VolumeId;
   from = `s3://kwarm-state/${cluster.name}/kept/${id}`;
 
@@ -60,10 +60,10 @@ test('a new cluster takes that data, its tokens and its volumes, and saves its o
   expect(stderr).toMatch(/as the snapshot \S+Z-before-restore/);
   await plane.serves();
   expect(await plane.written()).toEqual(['late']);
-  await expect.poll(async () => userOf(await tokenIn(plane)), SLOW).toBe('system:serviceaccount:default:default');
+  await expect.poll(async () => authenticate(await tokenIn(plane)), SLOW).toBe('system:serviceaccount:default:default');
 
   const { Volumes } = await lab.aws.ec2.describeVolumes({ VolumeIds: [volume] });
-  expect(Volumes[0].Tags).toContainEqual({ Key: 'kwarm/workload-of', Value: (await recordOf(lab, cluster)).id });
+  expect(Volumes[0].Tags).toContainEqual({ Key: 'kwarm/workload-of', Value: (await readRecord(lab, cluster)).id });
   // CoreDNS becomes ready only through a kube-proxy that has found the new API, and with the new authority and key.
   const ready = [
     'get',

@@ -10,7 +10,7 @@ const lab = await labForSuite({ pageLimit: 100 });
 const [FOLDER, OTHER] = ['state', 'other-state'].map((name) => join(process.env.HOME, name));
 const NAME = 'lost.lab.test';
 const through = (state, args, options) => lab.kwarm([...args, '--name', NAME, '--state', state], options);
-const errorOf = async (state, ...args) => (await through(state, args, { reject: false })).stderr;
+const readError = async (state, ...args) => (await through(state, args, { reject: false })).stderr;
 
 /** With its state in a folder, and so in a bucket whose name the user never saw. */
 class FolderCluster extends RunningCluster {
@@ -32,11 +32,11 @@ test('after the state folder is deleted, the refusal names the command that rebu
   from = `s3://kwarm-${id}/${NAME}`;
   const revisions = (await cluster.kwarm(['get', 'revisions', '-o', 'json'])).stdout;
   await rm(FOLDER, { recursive: true });
-  expect(await errorOf(FOLDER, 'update', 'cluster')).toContain('kwarm restore state --from');
+  expect(await readError(FOLDER, 'update', 'cluster')).toContain('kwarm restore state --from');
 
   // As a CI job would go on.
   await cluster.kwarm(['create', '-f', join(process.env.HOME, `${NAME}.yaml`)]);
-  const refusal = await errorOf(FOLDER, 'update', 'cluster', '--yes');
+  const refusal = await readError(FOLDER, 'update', 'cluster', '--yes');
   expect(refusal).toContain(`\`kwarm restore state --from ${from} --state ${FOLDER} --yes\``);
   await cluster.kwarm(['restore', 'state', '--from', from, '--yes']);
   expect(await cluster.plan()).toEqual([]);
@@ -50,7 +50,7 @@ test('the cluster rolls, while a second store is first locked out and then behin
   const old = await lab.launched(cluster.groupName());
   const roll = cluster.kwarm(['rolling-update', 'cluster', '--force', '--instance-group=nodes', '--yes']);
   await Promise.race([roll, until('the new worker', () => lab.instances(cluster.groupName())[1])]);
-  expect(await errorOf(OTHER, 'update', 'cluster', '--yes')).toMatch(/is locked by .*kwarm rolling-update cluster/);
+  expect(await readError(OTHER, 'update', 'cluster', '--yes')).toMatch(/is locked by .*kwarm rolling-update cluster/);
   await roll;
   expect(old.lifecycleStates.join()).toContain('Terminating');
   await cluster.validate();
@@ -59,7 +59,7 @@ test('the cluster rolls, while a second store is first locked out and then behin
     ['update', 'cluster'],
     ['delete', 'cluster', '--yes'],
   ])
-    expect(await errorOf(OTHER, ...command)).toContain(`is behind`);
+    expect(await readError(OTHER, ...command)).toContain(`is behind`);
 });
 
 test('it is deleted through a rebuilt store, and one that missed that does not bring it back', async () => {
@@ -70,8 +70,8 @@ test('it is deleted through a rebuilt store, and one that missed that does not b
   await cluster.delete();
   expect(await inventory(lab)).toEqual(before);
 
-  expect(await errorOf(OTHER, 'update', 'cluster', '--yes')).toContain(`Cluster ${NAME} has been deleted`);
+  expect(await readError(OTHER, 'update', 'cluster', '--yes')).toContain(`Cluster ${NAME} has been deleted`);
   await through(OTHER, ['delete', 'cluster', '--yes']);
-  expect(await errorOf(OTHER, 'update', 'cluster')).toContain('There is no cluster');
+  expect(await readError(OTHER, 'update', 'cluster')).toContain('There is no cluster');
   expect(await inventory(lab)).toEqual(before);
 });

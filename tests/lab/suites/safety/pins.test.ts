@@ -16,7 +16,7 @@ function publish(architecture = 'amd64') {
   return image.ImageId;
 }
 
-async function imageOf(group = 'nodes') {
+async function readImage(group = 'nodes') {
   const request = { LaunchTemplateName: cluster.groupName(group), Versions: ['$Latest'] };
   const [version] = (await lab.aws.ec2.describeLaunchTemplateVersions(request)).LaunchTemplateVersions;
   return version.LaunchTemplateData.ImageId;
@@ -34,7 +34,7 @@ test('the default image is resolved by the first plan, and a later one changes n
   await cluster.plan();
   publish();
   await cluster.update();
-  expect(await imageOf()).toBe(first);
+  expect(await readImage()).toBe(first);
 });
 
 test('a group that is added later shares the pin, and one of another architecture gets its own', async () => {
@@ -42,7 +42,7 @@ test('a group that is added later shares the pin, and one of another architectur
   cluster.groups.more = { ...cluster.groups.nodes };
   cluster.groups.arm = { ...cluster.groups.nodes, machineType: 't4g.medium' };
   await cluster.apply();
-  expect({ more: await imageOf('more'), arm: await imageOf('arm') }).toEqual({ more: first, arm });
+  expect({ more: await readImage('more'), arm: await readImage('arm') }).toEqual({ more: first, arm });
 });
 
 test('`upgrade cluster` stores the newest for the next update, and a rollback takes back only that', async () => {
@@ -53,16 +53,16 @@ test('`upgrade cluster` stores the newest for the next update, and a rollback ta
   expect(await cluster.plan()).toEqual([]);
 
   await cluster.kwarm(['upgrade', 'cluster', '--yes']);
-  expect(await imageOf()).toBe(first);
+  expect(await readImage()).toBe(first);
   await cluster.update();
-  expect(await imageOf()).toBe(newest);
+  expect(await readImage()).toBe(newest);
   expect(await latestRevision()).toMatchObject({
     revision: 3,
     changed: [expect.stringMatching(/^MachineImage\/ssm:/)],
   });
 
   expect(await rollBack()).toMatchObject({ exitCode: 0 });
-  expect({ nodes: await imageOf(), more: await imageOf('more') }).toEqual({ nodes: first, more: first });
+  expect({ nodes: await readImage(), more: await readImage('more') }).toEqual({ nodes: first, more: first });
   expect(await cluster.plan()).toEqual([]);
 });
 

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Cluster } from '../../cluster.js';
 import { DROP } from '../../front/server.js';
 import { labForSuite } from '../../suite.js';
-import { BUCKET, identityOf, isWrite, keysOf, recordOf, wholeAccount } from '../faults/account.js';
+import { BUCKET, identifyCall, isWrite, listKeys, readRecord, wholeAccount } from '../faults/account.js';
 
 const lab = await labForSuite({ boots: () => false, pageLimit: 100 });
 const { s3 } = lab.aws;
@@ -17,13 +17,13 @@ test('a cluster without a copy gains one from an empty plan, and a namesake else
   const cluster = new Cluster(lab, 'earlier.lab.test');
   await cluster.apply();
   // As 0.1.0 leaves it.
-  const { copyVersions, ...record } = await recordOf(lab, cluster);
+  const { copyVersions, ...record } = await readRecord(lab, cluster);
   await s3.putObject({
     Bucket: BUCKET,
     Key: `${cluster.name}/kwarm.json`,
     Body: `${JSON.stringify(record, null, 2)}\n`,
   });
-  for (const key of (await keysOf(lab, cluster)).filter((each) => each.startsWith('state/')))
+  for (const key of (await listKeys(lab, cluster)).filter((each) => each.startsWith('state/')))
     await s3.deleteObject({ Bucket: BUCKET, Key: `${cluster.name}/${key}` });
   expect((await cluster.kwarm(['update', 'cluster', '--yes'])).stdout).toContain('No changes need to be applied');
 
@@ -44,8 +44,8 @@ async function killAtWrites(cluster, args, isChosen) {
   let run;
   const end = lab.intercept(async (call, proceed) => {
     const answer = await proceed();
-    if (!isWrite(call) || !isChosen(call) || answer.status >= 400 || seen.has(identityOf(call))) return answer;
-    seen.add(identityOf(call));
+    if (!isWrite(call) || !isChosen(call) || answer.status >= 400 || seen.has(identifyCall(call))) return answer;
+    seen.add(identifyCall(call));
     run.kill('SIGKILL');
     return DROP;
   });

@@ -38,10 +38,10 @@ test('an instance in a new pool pulls its images, completes the hook, stops, and
   expect(instance.lifecycleStates).toEqual(THROUGH_HOOK);
   expect(instance.state).toBe('stopped');
   expect(answers(instance)).toEqual(['CONTINUE']);
-  expect(sum(requestsOf(instance, lab.registry, 'tritonserver/blobs/'))).toBeGreaterThan(48 * 2 ** 20);
+  expect(sum(listRequests(instance, lab.registry, 'tritonserver/blobs/'))).toBeGreaterThan(48 * 2 ** 20);
   expect(await instance.journal('kubelet.service')).toBe('');
 
-  const downloads = () => [...requestsOf(instance, lab.registry), ...requestsOf(instance, lab.mirror)];
+  const downloads = () => [...listRequests(instance, lab.registry), ...listRequests(instance, lab.mirror)];
   const whileWarming = downloads();
   await wake(cluster, instance);
   expect(await pinnedImages(instance)).toEqual([MIRRORED.model, ...MIRRORED.system].sort());
@@ -71,7 +71,7 @@ test('heartbeats carry a pull that outlasts the timeout of the hook', async ({ c
   endThrottle();
   await instance.reaches('Warmed:Stopped');
   expect(answers(instance)).toEqual(['CONTINUE']);
-  expect(callsOf(instance, 'RecordLifecycleActionHeartbeat')).not.toEqual([]);
+  expect(listCalls(instance, 'RecordLifecycleActionHeartbeat')).not.toEqual([]);
 });
 
 test.for([
@@ -105,7 +105,7 @@ test('under containerProxy the images come from the proxy', async ({ cluster }) 
     'proxy.lab.test/nvidia/tritonserver:25.12-py3-min',
     'proxy.lab.test/pause:3.10.1',
   ]);
-  expect(requestsOf(instance, lab.registry)).toEqual([]);
+  expect(listRequests(instance, lab.registry)).toEqual([]);
 });
 
 test('on containerd 2, a Running pool warms, and its instance meets the second hook without a boot', async ({
@@ -138,11 +138,11 @@ test('without a hook, an instance stopped in its first download finishes on its 
   const endStall = lab.mirror.stall(2 ** 20);
   onTestFinished(endStall);
   const instance = await addPool(cluster, { enableLifecycleHook: false, additionalImages: [MODEL] });
-  await until('the first download to stall', () => sum(requestsOf(instance, lab.mirror)) >= 2 ** 20);
+  await until('the first download to stall', () => sum(listRequests(instance, lab.mirror)) >= 2 ** 20);
   letStop();
   await instance.reaches('Warmed:Stopped');
   expect(instance.lifecycleStates).not.toContain('Warmed:Pending:Wait');
-  expect(requestsOf(instance, lab.registry)).toEqual([]);
+  expect(listRequests(instance, lab.registry)).toEqual([]);
 
   endStall();
   await cluster.scale(1);
@@ -177,15 +177,15 @@ async function pinnedImages(instance) {
     .sort();
 }
 
-function callsOf(instance, name) {
+function listCalls(instance, name) {
   return lab.calls.filter(({ caller, action, error }) => caller === instance.id && action === name && !error);
 }
 
 function answers(instance) {
-  return callsOf(instance, 'CompleteLifecycleAction').map(({ params }) => params.LifecycleActionResult);
+  return listCalls(instance, 'CompleteLifecycleAction').map(({ params }) => params.LifecycleActionResult);
 }
 
-function requestsOf(instance, server, part = '') {
+function listRequests(instance, server, part = '') {
   return server.requests.filter(({ client, path }) => client === instance.address && path.includes(part));
 }
 

@@ -14,7 +14,7 @@ const listSources = (plan, port) =>
 
 test('a subnet may lie in an additional range, which is added to the VPC first', () => {
   const plan = planManifests(withPrivate({ cidr: '10.1.0.0/19' }, { additionalNetworkCIDRs: ['10.1.0.0/16'] }));
-  expect(plan.ancestorsOf('Subnet/a.test.example.com')).toContain('VPCCIDRBlock/10.1.0.0/16');
+  expect(plan.listAncestors('Subnet/a.test.example.com')).toContain('VPCCIDRBlock/10.1.0.0/16');
 });
 
 test('the ranges of an existing VPC are not planned', () => {
@@ -157,7 +157,7 @@ test('the S3 endpoint serves every route table, before any instance starts', () 
     ServiceName: 'com.amazonaws.us-east-1.s3',
     RouteTables: [{ name: 'test.example.com' }, { name: 'private-us-east-1a.test.example.com' }],
   });
-  expect(plan.ancestorsOf('AutoscalingGroup/nodes.test.example.com')).toContain(S3_ENDPOINT);
+  expect(plan.listAncestors('AutoscalingGroup/nodes.test.example.com')).toContain(S3_ENDPOINT);
 });
 
 test('an S3 endpoint is refused in an existing VPC', () => {

@@ -76,7 +76,7 @@ test('the snapshots of the last restore and of the next outlive the retention', 
 });
 
 const PIECES = [Buffer.from('data'), Buffer.from('base'), createHash('sha256').update('database').digest()];
-const streamOf = (pieces) =>
+const toStream = (pieces) =>
   Readable.from(
     pieces
       .map((piece) => `${JSON.stringify({ result: { blob: piece.toString('base64') } })}\n`)
@@ -85,7 +85,7 @@ const streamOf = (pieces) =>
   );
 
 test("etcd's stream becomes the database and its checksum, wherever the chunks end", async () => {
-  expect(await buffer(decodeSnapshot(streamOf(PIECES)))).toEqual(Buffer.concat(PIECES));
+  expect(await buffer(decodeSnapshot(toStream(PIECES)))).toEqual(Buffer.concat(PIECES));
 });
 
 test('a stream that ends early never reaches S3', async () => {
@@ -95,7 +95,7 @@ test('a stream that ends early never reaches S3', async () => {
     request.resume().on('end', () => response.end());
   });
   const store = new EtcdStore(new S3Client({ region: 'us-east-1', endpoint, forcePathStyle: true }), 's3://bucket/c');
-  await expect(store.saveSnapshot('cut', decodeSnapshot(streamOf(PIECES.slice(0, 2))))).rejects.toThrow('checksum');
-  await store.saveSnapshot('whole', decodeSnapshot(streamOf(PIECES)));
+  await expect(store.saveSnapshot('cut', decodeSnapshot(toStream(PIECES.slice(0, 2))))).rejects.toThrow('checksum');
+  await store.saveSnapshot('whole', decodeSnapshot(toStream(PIECES)));
   expect(requests).toEqual([expect.stringContaining('PUT /bucket/c/etcd/snapshots/whole.db.gz')]);
 });

@@ -11,7 +11,7 @@ import { planUpgrade } from '../../../../src/operations/update/pins/upgrade.js';
 import { ClusterState } from '../../../../src/state/cluster-state.js';
 import { openStore } from '../../../../src/state/open-store.js';
 import { SUBNET } from '../../../api/eks-manifests.js';
-import { awsError, callsOf } from '../../../aws/mock-cloud.js';
+import { awsError, listCalls } from '../../../aws/mock-cloud.js';
 import { AWS_NODE } from '../../../kube/eks-workloads.js';
 import { DESCRIBED, eksManifests } from '../../../model/eks/plans.js';
 import { account } from '../account.js';
@@ -69,7 +69,7 @@ test('a plan takes the version, network and authority from EKS, and pins the ima
   expect(fields.UserData).toContain(`certificateAuthority: ${DESCRIBED.certificateAuthority}\n`);
   expect(fields.UserData).toContain(`cidr: ${DESCRIBED.serviceCIDR}\n`);
   expect((await state.read()).machineImages).toEqual({ [IMAGE]: 'ami-1' });
-  expect(callsOf(ec2).filter((call) => /Volumes|Route|Gateway|Addresses/.test(call))).toEqual([]);
+  expect(listCalls(ec2).filter((call) => /Volumes|Route|Gateway|Addresses/.test(call))).toEqual([]);
 });
 
 test("a plan has the images of a pool's DaemonSets, or else a notice that says why not", async () => {

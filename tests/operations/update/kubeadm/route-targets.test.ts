@@ -1,7 +1,7 @@
 import * as aws from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { lookUpNetwork } from '../../../../src/operations/update/kubeadm/shared-network.js';
-import { callsOf, mockCloud, OWNED } from '../../../aws/mock-cloud.js';
+import { listCalls, mockCloud, OWNED } from '../../../aws/mock-cloud.js';
 import { cluster } from '../../../manifests.js';
 
 const to = (target) => ({ additionalRoutes: [{ cidr: '192.168.0.0/16', target }] });
@@ -36,7 +36,10 @@ async function lookUp(subnet, Vpcs = [{ VpcId: 'vpc-1' }]) {
   ec2.on(aws.DescribeTransitGatewaysCommand).resolves({ TransitGateways: [{ TransitGatewayId: 'tgw-1' }] });
   const subnets = [{ name: 'a', zone: 'us-east-1a', type: 'Private', cidr: '10.0.1.0/24', ...subnet }];
   const { findings } = await lookUpNetwork(cluster({ subnets }), { ...cloud, region: 'us-east-1' });
-  return { errors: findings.map(({ path, message }) => `${path.slice(3).join('.')}: ${message}`), calls: callsOf(ec2) };
+  return {
+    errors: findings.map(({ path, message }) => `${path.slice(3).join('.')}: ${message}`),
+    calls: listCalls(ec2),
+  };
 }
 
 test.each([

@@ -24,14 +24,14 @@ function lookUp(spec, more = []) {
   return lookUpNetwork(manifest, { ...cloud, region: 'us-east-1' });
 }
 
-async function findingsOf(spec, more = []) {
+async function listFindings(spec, more = []) {
   const { findings } = await lookUp(spec, more);
   return findings.map(({ severity, path, message }) => `${severity} ${path.slice(1).join('.')}: ${message}`);
 }
 
 test("an existing subnet, and one that is already the cluster's own, pass", async () => {
-  expect(await findingsOf({})).toEqual([]);
-  expect(await findingsOf(one({ cidr: '10.0.2.0/24' }))).toEqual([]);
+  expect(await listFindings({})).toEqual([]);
+  expect(await listFindings(one({ cidr: '10.0.2.0/24' }))).toEqual([]);
 });
 
 test.each([
@@ -47,11 +47,11 @@ test.each([
   ["error subnets.0.publicIP: is the cluster's own", one({ cidr: '10.0.9.0/24', publicIP: '192.0.2.1' })],
   ['notice subnets.0.id: is tagged for a cluster', one({ id: 'subnet-3' })],
 ])('%s', async (start, spec) => {
-  expect(await findingsOf(spec)).toEqual([expect.stringContaining(start)]);
+  expect(await listFindings(spec)).toEqual([expect.stringContaining(start)]);
 });
 
 test("a range of the VPC that the manifest does not name must still be clear of the pods'", async () => {
-  expect(await findingsOf({}, [range('100.96.0.0/16')])).toEqual([expect.stringContaining('podCIDR')]);
+  expect(await listFindings({}, [range('100.96.0.0/16')])).toEqual([expect.stringContaining('podCIDR')]);
 });
 
 test("a VPC's ranges are sorted, so that the order in which EC2 lists them changes no node config", async () => {

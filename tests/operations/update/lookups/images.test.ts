@@ -2,7 +2,7 @@ import { DescribeImagesCommand } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { resolveManifests } from '../../../../src/api/resolved/resolve.js';
 import { checkMachines, lookUpMachines } from '../../../../src/operations/update/lookups/machines.js';
-import { callsOf, inputsOf, mockCloud } from '../../../aws/mock-cloud.js';
+import { listCalls, listInputs, mockCloud } from '../../../aws/mock-cloud.js';
 import { load, manifests } from '../../../manifests.js';
 import { planManifests } from '../../../model/plans.js';
 
@@ -26,8 +26,8 @@ async function lookUp(spec, region = 'us-east-1', Images = []) {
   const findings = [...checkMachines(workers, machines)].filter(({ path }) => path[1] === 'image');
   return {
     id: [...machines.images.values()][0]?.id,
-    asked: inputsOf(ec2, DescribeImagesCommand).map(({ Owners, Filters }) => `${Owners}/${Filters?.[0].Values}`),
-    ssm: callsOf(ssm),
+    asked: listInputs(ec2, DescribeImagesCommand).map(({ Owners, Filters }) => `${Owners}/${Filters?.[0].Values}`),
+    ssm: listCalls(ssm),
     messages: [...notices.filter((text) => text.includes('spec.image')), ...findings.map(({ message }) => message)],
   };
 }

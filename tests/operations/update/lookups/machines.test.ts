@@ -15,7 +15,7 @@ const InstanceTypeOfferings = [
   { InstanceType: 'm4.large', Location: 'us-east-1e' },
 ];
 
-async function findingsOf(spec) {
+async function listFindings(spec) {
   const { cloud, ec2 } = mockCloud();
   ec2
     .on(DescribeInstanceTypeOfferingsCommand, { LocationType: 'availability-zone' })
@@ -36,7 +36,7 @@ test.each([
   [{ subnets: ['a', 'e'], mixedInstancesPolicy: { instances: ['m5.large', 'm4.large'] } }, []],
   [{ subnets: ['e'], machineType: 'm5.lrage' }, []],
 ])("a group's types are checked against its zones: %j", async (spec, findings) => {
-  expect(await findingsOf(spec)).toEqual(findings);
+  expect(await listFindings(spec)).toEqual(findings);
 });
 
 const machines = {

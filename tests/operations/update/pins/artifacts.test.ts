@@ -6,7 +6,7 @@ import { pinArtifacts } from '../../../../src/operations/update/pins/artifacts.j
 import { group, manifests } from '../../../manifests.js';
 import { buildModelContext } from '../../../model/plans.js';
 import { virtualClock } from '../../../virtual-clock.js';
-import { commitOf, fakeSources } from '../../artifacts/sources.js';
+import { fakeCommit, fakeSources } from '../../artifacts/sources.js';
 
 const CHAT = { source: 's3://models/v1/', path: '/models/chat' };
 const HUB = { source: 'hf://org/model', path: '/models/hub' };
@@ -102,16 +102,16 @@ test('with --skip-checks a path keeps what it has, until its new source can be r
 test('a rollback restores a commit, and updates leave it only once the branch has moved again', async () => {
   const { hub, update } = await setUp();
   const { pins } = await update([HUB]);
-  hub.main = commitOf('b');
-  expect((await update([HUB])).published[0].commit).toBe(commitOf('b'));
-  expect((await update([HUB], { restored: pins })).published[0].commit).toBe(commitOf('a'));
+  hub.main = fakeCommit('b');
+  expect((await update([HUB])).published[0].commit).toBe(fakeCommit('b'));
+  expect((await update([HUB], { restored: pins })).published[0].commit).toBe(fakeCommit('a'));
   for (let run = 0; run < 2; run++)
     expect(await update([HUB])).toMatchObject({
       pins,
       notices: [expect.stringContaining('bbbbbbbbbbbb was rolled back')],
     });
-  hub.main = commitOf('c');
-  expect(await update([HUB])).toMatchObject({ published: [{ commit: commitOf('c') }], notices: [] });
+  hub.main = fakeCommit('c');
+  expect(await update([HUB])).toMatchObject({ published: [{ commit: fakeCommit('c') }], notices: [] });
 });
 
 test('a rollback to objects that have been overwritten publishes the present ones, and says so', async () => {

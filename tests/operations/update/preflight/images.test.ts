@@ -4,7 +4,7 @@ import { beforeEach, expect, test, vi } from 'vitest';
 import { AssetBuilder } from '../../../../src/assets/builder.js';
 import { imageCheck } from '../../../../src/operations/update/preflight/images.js';
 import { mockCloud } from '../../../aws/mock-cloud.js';
-import { digestOf, fakeRegistry } from '../../../clients/fake-registry.js';
+import { computeDigest, fakeRegistry } from '../../../clients/fake-registry.js';
 import { loadResolved, manifests } from '../../../manifests.js';
 import { scratch } from '../../../scratch.js';
 
@@ -35,7 +35,7 @@ const UNKNOWN = ['notice warmPool.additionalImages.0', 'notice rootVolumeSize'];
 
 test('a valid pool has no findings, and one that cannot fit is an error', async () => {
   const { mirror, check, pool } = await setUp();
-  mirror.addImage('app:1', [{ mediaType: 'layer.tar+zstd', digest: digestOf('big'), size: 20 * 2 ** 30 }]);
+  mirror.addImage('app:1', [{ mediaType: 'layer.tar+zstd', digest: computeDigest('big'), size: 20 * 2 ** 30 }]);
   expect(await check(pool)).toEqual([]);
   expect(await check({ ...pool, rootVolumeSize: 30 })).toEqual(['error rootVolumeSize']);
   const volumeMounts = [{ device: '/dev/xvdd', path: '/var/lib/containerd', filesystem: 'xfs' }];
@@ -46,7 +46,7 @@ test('a valid pool has no findings, and one that cannot fit is an error', async 
 
 test('an earlier tag that does not fit is a notice, and one that its registry has dropped is not', async () => {
   const { mirror, check, pool } = await setUp();
-  const layer = (name) => [{ mediaType: 'layer.tar+zstd', digest: digestOf(name), size: 8 * 2 ** 30 }];
+  const layer = (name) => [{ mediaType: 'layer.tar+zstd', digest: computeDigest(name), size: 8 * 2 ** 30 }];
   mirror.addImage('app:1', layer('new'));
   mirror.addImage('app:0', layer('old'));
   const after = (tag, keepPrevious) =>
