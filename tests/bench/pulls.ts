@@ -98,7 +98,7 @@ async function pullWithAgent(instance) {
   const { seconds, flushSeconds } = await timeAgentPull(instance, [IMAGE], { seconds: 900 });
   const usage = await readUsage(instance, 'containerd.service');
   await stopAgent(instance);
-  return { seconds: round(seconds + flushSeconds), lastFlushSeconds: flushSeconds, ...usage };
+  return { seconds: round(seconds + flushSeconds), ...usage };
 }
 
 /** It would pull the image again while the stock containerd is being timed. */

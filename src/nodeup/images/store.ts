@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { NodeConfig } from '../../api/formats/node-config.js';
 import { runtimeName } from '../../api/values/image-reference.js';
-import { type Clock, SECOND, settlesWithin } from '../../clients/clock.js';
+import { type Clock, SECOND } from '../../clients/clock.js';
 import { pollUntil } from '../../clients/poll.js';
 import type { ContentImage } from '../../pool/content.js';
 import { resolveContainerdPaths } from '../containerd/config.js';
@@ -22,12 +22,9 @@ export interface ImageStoreOptions {
 }
 
 export const PIN_LABEL = 'io.cri-containerd.pinned';
-const FLUSH_INTERVAL = SECOND / 2;
 
 /** The images in containerd: their names, their pins and their removal. */
 export class ImageStore {
-  private flushing: Promise<void> | undefined;
-
   constructor(private readonly options: ImageStoreOptions) {}
 
   status(image: string): Promise<ImageStatus | undefined> {
@@ -86,19 +83,6 @@ export class ImageStore {
   async flush(): Promise<void> {
     const { config, host, signal } = this.options;
     await host.flush([resolveContainerdPaths(config.containerd).root], signal);
-  }
-
-  /**
-   * Keeps the disk writing while a pull downloads and unpacks. Otherwise the kernel holds gigabytes back until
-   * containerd flushes the layer, and the pull waits for them then. It is only a speed-up, and never rejects.
-   */
-  async flushDuring(pull: Promise<unknown>): Promise<void> {
-    try {
-      while (!(await settlesWithin(this.options, FLUSH_INTERVAL, pull)))
-        await (this.flushing ??= this.flush().finally(() => (this.flushing = undefined)));
-    } catch {
-      // The last flush, which counts, reports the same failure.
-    }
   }
 
   /** CRI learns of ctr's changes through an event, a moment later. */
