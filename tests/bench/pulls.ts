@@ -107,7 +107,7 @@ async function stopAgent(instance) {
   await forget(instance, [IMAGE]);
 }
 
-/** `ctr` uses the transfer service, as a stock CRI does. That flushes no layer, and the time includes no flush. */
+/** `ctr` uses the transfer service, as a stock CRI does. That flushes no layer, so `flushSeconds` is apart from the time. */
 async function pullWithStock(instance) {
   const { unit, command, ctr } = STOCK;
   const milliseconds = await instance.run(`set -e
@@ -115,9 +115,12 @@ async function pullWithStock(instance) {
     start=$(date +%s%3N)
     ${ctr} images pull --plain-http ${IMAGE} >/dev/null
     echo $(($(date +%s%3N) - start))`);
+  const flushStart = performance.now();
+  await instance.run('sync --file-system /var/lib/containerd');
+  const flushSeconds = round((performance.now() - flushStart) / 1000);
   const usage = await readUsage(instance, unit);
   await instance.run(`systemctl stop ${unit}; rm -rf /var/lib/containerd/stock; sync`);
-  return { seconds: Number(milliseconds) / 1000, ...usage };
+  return { seconds: Number(milliseconds) / 1000, flushSeconds, ...usage };
 }
 
 /** The daemon's own peak and CPU time since it started, and the CPU time of the igzip that it ran. */
