@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, open, readFile, rename } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errorMessage } from '../api/errors.js';
-import { hasErrno, withDiskFullError } from '../clients/errno.js';
+import { hasErrno, ignoreErrno, withDiskFullError } from '../clients/errno.js';
 import { ProgramError, type Run } from '../clients/program.js';
 
 export const BIN = '/usr/local/bin';
@@ -38,6 +38,11 @@ export class Host {
 
   path(absolute: string): string {
     return join(this.root, absolute);
+  }
+
+  /** A folder that is missing counts as empty. */
+  async list(folder: string): Promise<string[]> {
+    return (await ignoreErrno(readdir(this.path(folder)), 'ENOENT')) ?? [];
   }
 
   async read(path: string): Promise<string | undefined> {

@@ -193,7 +193,10 @@ export class ImageKeeper {
       // All at once, since each try costs a download. Those that still fit come back.
       removeLessWanted: () => this.remover.removeOptional(image.isOptional ? 0 : Infinity),
     };
-    return this.options.puller.pull(image, room, signal);
+    const pull = this.options.puller.pull(image, room, signal);
+    // In service that would flush the pods' files too.
+    if (this.placement === 'pool') void this.options.store.flushDuring(pull);
+    return pull;
   }
 
   private recordFailure({ name }: WantedImage, error: Error): void {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { NodeConfig } from '../../api/formats/node-config.js';
 import { runtimeName } from '../../api/values/image-reference.js';
-import { type Clock, SECOND } from '../../clients/clock.js';
+import { type Clock, SECOND, settlesWithin } from '../../clients/clock.js';
 import { pollUntil } from '../../clients/poll.js';
 import type { ContentImage } from '../../pool/content.js';
 import { resolveContainerdPaths } from '../containerd/config.js';
@@ -22,9 +22,14 @@ export interface ImageStoreOptions {
 }
 
 export const PIN_LABEL = 'io.cri-containerd.pinned';
+const FLUSH_INTERVAL = SECOND / 2;
+/** Under containerd's root. It has an entry for each download under way. */
+const INGEST = 'io.containerd.content.v1.content/ingest';
 
 /** The images in containerd: their names, their pins and their removal. */
 export class ImageStore {
+  private flushing: Promise<void> | undefined;
+
   constructor(private readonly options: ImageStoreOptions) {}
 
   status(image: string): Promise<ImageStatus | undefined> {
@@ -83,6 +88,23 @@ export class ImageStore {
   async flush(): Promise<void> {
     const { config, host, signal } = this.options;
     await host.flush([resolveContainerdPaths(config.containerd).root], signal);
+  }
+
+  /**
+   * Keeps the disk writing while a pull unpacks. Otherwise the kernel holds gigabytes back until containerd flushes
+   * the layer, and the pull waits for them then. It is only a speed-up, and never rejects.
+   */
+  async flushDuring(pull: Promise<unknown>): Promise<void> {
+    const { config, host } = this.options;
+    try {
+      while (!(await settlesWithin(this.options, FLUSH_INTERVAL, pull))) {
+        // A flush stalls a download's writer, and its chunks would pile up in memory.
+        if ((await host.list(`${resolveContainerdPaths(config.containerd).root}/${INGEST}`)).length > 0) continue;
+        await (this.flushing ??= this.flush().finally(() => (this.flushing = undefined)));
+      }
+    } catch {
+      // The last flush, which counts, reports the same failure.
+    }
   }
 
   /** CRI learns of ctr's changes through an event, a moment later. */

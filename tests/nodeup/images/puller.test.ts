@@ -4,17 +4,25 @@ import { manifests } from '../../manifests.js';
 import { planManifests } from '../../model/plans.js';
 import { fakeInstance, PAUSE } from '../content/fake-instance.js';
 
-test('images are pinned by id and full name, and only then flushed', async () => {
+test('images are pinned by id and full name, and flushed after that', async () => {
   const { start, runtime, commands, pass } = await node(['nginx:1', PAUSE]);
   const outcome = start();
-  await pass(19);
-  expect(commands.join()).not.toContain('sync');
-  await pass(2);
+  await pass(21);
   expect(outcome()).toBe('done');
   expect(runtime.pinnedNames()).toEqual(['docker.io/library/nginx:1', PAUSE]);
   expect(commands.join('\n')).toMatch(/label sha256:docker.io\/library\/nginx:1 io.cri-containerd.pinned=pinned/);
   expect(commands.join('\n')).toMatch(/--namespace k8s.io images label docker.io\/library\/nginx:1 /);
   expect(commands.at(-1)).toBe('sync --file-system /var/lib/containerd');
+});
+
+test.each([
+  ['pool', true],
+  ['service', false],
+])('whether the disk is flushed in the middle of a pull, in the %s, is %s', async (placement, expected) => {
+  const { follow, commands, pass } = await node(['nginx:1', PAUSE]);
+  follow(placement);
+  await pass(5);
+  expect(commands.includes('sync --file-system /var/lib/containerd')).toBe(expected);
 });
 
 test.each([[undefined], [[]]])('pause is pulled and pinned where the list is %j', async (images) => {
