@@ -106,6 +106,7 @@ export function fakeInstance(config = {}, clients = {}) {
   });
   const host = Object.assign(new Host(run), {
     read: async (path) => files.get(path),
+    list: async (folder) => [...files.keys()].filter((path) => path.startsWith(`${folder}/`)),
     persist: async (path, text) => void files.set(path, text),
   });
   const settings = { ...CONFIG.kubelet.settings, evictionHard: { 'nodefs.available': '10%' } };
@@ -176,6 +177,7 @@ export function fakeInstance(config = {}, clients = {}) {
     publishDaemonSets,
     runtime,
     objects,
+    files,
     commands,
     pull,
     pulled,

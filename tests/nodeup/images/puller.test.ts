@@ -25,6 +25,19 @@ test.each([
   expect(commands.includes('sync --file-system /var/lib/containerd')).toBe(expected);
 });
 
+test('the disk is not flushed while a layer is still downloading', async () => {
+  const { follow, files, commands, pass } = await node(['nginx:1', PAUSE]);
+  const ingest = '/var/lib/containerd/io.containerd.content.v1.content/ingest/layer';
+  const isFlushed = () => commands.includes('sync --file-system /var/lib/containerd');
+  files.set(ingest, '');
+  follow('pool');
+  await pass(5);
+  const whileDownloading = isFlushed();
+  files.delete(ingest);
+  await pass(1);
+  expect({ whileDownloading, whileUnpacking: isFlushed() }).toEqual({ whileDownloading: false, whileUnpacking: true });
+});
+
 test.each([[undefined], [[]]])('pause is pulled and pinned where the list is %j', async (images) => {
   const { start, runtime, pass } = await node(images);
   start();
