@@ -4,6 +4,7 @@ import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { buildTomlSettings } from '../../api/settings/containerd.js';
 import { UNKNOWN } from '../../engine/values.js';
 import type { ModelContext } from '../context.js';
+import { buildHeader } from '../node-config/header.js';
 import { nodeLabels } from '../node-config/labels.js';
 import { buildMachineConfig } from '../node-config/machine.js';
 import { buildPullConfig } from '../node-config/pulls.js';
@@ -14,18 +15,12 @@ import { deeplySorted, sortedUnlessEmpty } from '../sorted.js';
 const DRIVER_UNITS = ['nvidia-kmod-load.service', 'nvidia-fabricmanager.service'];
 
 export function buildEksNodeConfig(context: ModelContext<EksCluster>, group: ResolvedGroup): EksNodeConfig {
-  const { cluster, facts } = context;
+  const { cluster } = context;
   const { endpoint = UNKNOWN, certificateAuthority = UNKNOWN } = cluster.described ?? {};
   const { updatePolicy, nvidiaGPU, ...machine } = buildMachineConfig(context, group);
   return {
     formatVersion: 1,
-    ClusterName: cluster.name,
-    EnableLifecycleHook: group.warmPool?.enableLifecycleHook || undefined,
-    clusterId: facts.clusterId,
-    region: cluster.region,
-    configBase: facts.configBase,
-    instanceGroup: group.name,
-    autoScalingGroup: group.autoScalingGroup,
+    ...buildHeader(context, group),
     eks: { name: cluster.eksName, endpoint, certificateAuthority },
     containerd: { skipInstall: true, configAdditions: sortedUnlessEmpty(buildTomlSettings(group.containerd)) },
     kubelet: { labels: nodeLabels(group), taints: group.taints, settings: deeplySorted(group.kubelet) },

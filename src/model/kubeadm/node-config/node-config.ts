@@ -4,6 +4,7 @@ import type { NodeGroup } from '../../../api/resolved/group.js';
 import { buildTomlSettings } from '../../../api/settings/containerd.js';
 import { resolveContainerdVersion, nodeFiles } from '../../../assets/catalog/files.js';
 import { resolveSandboxImage } from '../../../assets/catalog/images.js';
+import { buildHeader } from '../../node-config/header.js';
 import { nodeLabels } from '../../node-config/labels.js';
 import { buildMachineConfig } from '../../node-config/machine.js';
 import { buildPullConfig } from '../../node-config/pulls.js';
@@ -18,7 +19,7 @@ export function buildNodeConfig(
   group: NodeGroup,
   outputs: ApplyTimeOutputs,
 ): KubeadmNodeConfig {
-  const { cluster, facts, assets } = context;
+  const { cluster, assets } = context;
   const listFiles = (architecture: Architecture): NodeFile[] =>
     nodeFiles(group, assets.release, architecture).map((file) => ({
       name: file.name,
@@ -30,13 +31,7 @@ export function buildNodeConfig(
 
   return {
     formatVersion: 1,
-    ClusterName: cluster.name,
-    EnableLifecycleHook: group.warmPool?.enableLifecycleHook || undefined,
-    clusterId: facts.clusterId,
-    region: cluster.region,
-    configBase: facts.configBase,
-    instanceGroup: group.name,
-    autoScalingGroup: group.autoScalingGroup,
+    ...buildHeader(context, group),
     role: group.role,
     kubernetesVersion: cluster.kubernetesVersion,
     api: { host: outputs.internalHost, caCertificate: outputs.caCertificate },
