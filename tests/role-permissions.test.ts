@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ADDONS_KEY } from '../src/api/formats/addon-status.js';
 import { ETCD_KEYS } from '../src/api/formats/etcd-store.js';
-import { HUB_TOKEN_KEY, listingKey, SPARE_REPORT_KEY } from '../src/api/names.js';
+import { HUB_TOKEN_KEY, listingKey, REPORT_FOLDERS, SPARE_REPORT_KEY } from '../src/api/names.js';
 import { AUTHORITIES_KEY, DOCKER_SECRET_KEY, DRAIN_KEYS, POOL_FOLDERS, poolKey, reportKey } from '../src/api/names.js';
 import { callsFrom } from './instance-calls.js';
 import { allows } from './lab/iam/policy.js';
@@ -78,7 +78,7 @@ function listRequiredCalls(plan) {
     'autoscaling:RecordLifecycleActionHeartbeat': workers,
     'ecr:GetAuthorizationToken': anything,
     's3:GetObject in images/registry-logins': own(DOCKER_SECRET_KEY),
-    's3:PutObject in lifecycle/report-sender': own(reportKey('latest', USER_ID), reportKey('abandoned', USER_ID)),
+    's3:PutObject in lifecycle/report-sender': own(...REPORT_FOLDERS.map((folder) => reportKey(folder, USER_ID))),
   };
   return {
     // Each role's downloads are also those of the bootstrap script.
@@ -128,7 +128,7 @@ function listRequiredCalls(plan) {
         ...findUrls(plan.fields('ClusterFile/addons.yaml').Contents).map(object),
       ],
       's3:ListBucket in content/optional-object': listing(poolKey('workloads', 'a'), poolKey('refreshes', 'a')),
-      's3:ListBucket in content/reports': listing('reports/'),
+      's3:ListBucket in content/reports': listing('reports/latest/', 'reports/abandoned/'),
       's3:ListBucket in control-plane/etcd-store': listing(ETCD_KEYS.snapshots, ...records),
       's3:ListBucket in controller/published-pools': listing(`${POOL_FOLDERS.content}/`),
       's3:ListBucket in workloads/document': listing(`${POOL_FOLDERS.workloads}/`),

@@ -117,12 +117,20 @@ export function listingKey(version: string): string {
 
 export const REPORTS_FOLDER = 'reports';
 
+/** Each has one object for an instance. Abandoned launches lie apart, to be found without reading every report. */
+export const REPORT_FOLDERS = ['latest', 'abandoned', 'logs', 'scaleouts'] as const;
+export type ReportFolder = (typeof REPORT_FOLDERS)[number];
+
+export function reportPrefix(folder: ReportFolder): string {
+  return `${REPORTS_FOLDER}/${folder}/`;
+}
+
 /**
  * Where an instance reports under `configBase`. IAM knows an instance as `ROLE_ID:INSTANCE_ID`, and lets it write
- * only under that name. Abandoned launches lie apart, so that they are found without reading every report.
+ * only under that name. The control plane may read what ends in `.json`, and so no log.
  */
-export function reportKey(folder: 'latest' | 'abandoned' | '*', userId: string): string {
-  return `${REPORTS_FOLDER}/${folder}/${userId}.json`;
+export function reportKey(folder: ReportFolder, userId: string): string {
+  return `${reportPrefix(folder)}${userId}.${folder === 'logs' ? 'log' : 'json'}`;
 }
 
 /** How long an agent goes on pulling before it gives up. */

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { InstanceReport } from '../api/formats/instance-report.js';
-import { REPORTS_FOLDER } from '../api/names.js';
+import { reportPrefix } from '../api/names.js';
 import { validateInstanceReport } from '../api/validators.generated.js';
 import { tryParseJson } from '../api/values/json.js';
 import type { S3Folder } from '../clients/aws/s3-folder.js';
@@ -9,6 +9,7 @@ import { DAY } from '../clients/clock.js';
 /** The reports that agents write under `configBase`. */
 
 export const REPORT_RETENTION_MS = 7 * DAY;
+export const SCALE_OUT_RETENTION_MS = 35 * DAY;
 
 const MAX_BYTES = 262_144;
 const MAX_ABANDONED = 50;
@@ -24,11 +25,14 @@ export async function readReports(
   { configBase }: { configBase: Pick<S3Folder, 'objects' | 'read'> },
   present: Set<string>,
 ): Promise<Map<string, StoredReport>> {
-  const objects = await configBase.objects(`${REPORTS_FOLDER}/`);
-  const latest = objects.filter(({ key }) => !isAbandoned(key) && present.has(parseReportInstanceId(key)));
+  const [allLatest, allAbandoned] = await Promise.all([
+    present.size > 0 ? configBase.objects(reportPrefix('latest')) : [],
+    configBase.objects(reportPrefix('abandoned')),
+  ]);
+  const latest = allLatest.filter(({ key }) => present.has(parseReportInstanceId(key)));
   const reportedAt = new Map(latest.map(({ key, modified }) => [parseReportInstanceId(key), modified]));
-  const abandoned = objects
-    .filter(({ key, modified }) => isAbandoned(key) && Date.now() - modified < REPORT_RETENTION_MS)
+  const abandoned = allAbandoned
+    .filter(({ modified }) => Date.now() - modified < REPORT_RETENTION_MS)
     // With no hook to abandon, an instance lives on, and may recover.
     .filter(({ key, modified }) => modified >= (reportedAt.get(parseReportInstanceId(key)) ?? 0))
     .sort((a, b) => b.modified - a.modified)
@@ -46,11 +50,7 @@ export async function readReports(
 
 /** The id comes from the key, which IAM enforces, and not from the text, which anything on the instance could write. */
 export function parseReportInstanceId(key: string): string {
-  return /:(i-[0-9a-f]+)\.json$/.exec(key)?.[1] ?? '';
-}
-
-function isAbandoned(key: string): boolean {
-  return key.startsWith(`${REPORTS_FOLDER}/abandoned/`);
+  return /^reports\/\w+\/[^/:]+:(i-[0-9a-f]+)\.(json|log)$/.exec(key)?.[1] ?? '';
 }
 
 function parseReport(text: string): StoredReport {

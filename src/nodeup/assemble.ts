@@ -54,11 +54,12 @@ export async function assembleAgent<C extends NodeConfig>(
     configBase,
     onChange: () => reporter.update(),
   });
+  const sendReport = createReportSender(config, configBase);
   const reporter: Reporter = new Reporter({
     ...shared,
     group: config.instanceGroup,
     describeContent: (phase) => content.describe(phase),
-    send: createReportSender(config, configBase),
+    send: (report) => sendReport(report.phase === 'abandoned' ? 'abandoned' : 'latest', JSON.stringify(report)),
   });
 
   const context: AgentContext<C> = {

@@ -14,7 +14,7 @@ const stored = (folder, id, more) => ({
 
 function read(objects, ...present) {
   const configBase = {
-    objects: async () => objects,
+    objects: async (under) => objects.filter(({ key }) => key.startsWith(under)),
     read: async (key) => objects.find((object) => object.key === key && !object.isGone),
   };
   return readReports({ configBase }, new Set(present));

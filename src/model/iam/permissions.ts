@@ -1,5 +1,5 @@
 import { fieldError } from '../../api/finding.js';
-import { POOL_FOLDERS, reportKey } from '../../api/names.js';
+import { POOL_FOLDERS, REPORT_FOLDERS, reportKey, REPORTS_FOLDER } from '../../api/names.js';
 import { throwOnErrors } from '../../api/reading/document.js';
 import type { Role } from '../../api/settings/group.js';
 import { withoutTrailingSlash } from '../../api/values/mirror.js';
@@ -23,14 +23,18 @@ import {
 } from './policy.js';
 import { pullPermissions } from './pull-permissions.js';
 
+type ReportScope = 'each-folder' | 'any-folder';
+
 const FOLLOWED_FOLDERS = [POOL_FOLDERS.content, POOL_FOLDERS.workloads];
 
 /** What the agent needs on an instance of this role, and `more`, which the kind of control plane adds. */
 export function instancePermissions(context: ModelContext, role: Role, more: Statement[]): Statement[] {
-  const statements = compactStatements([
-    ...agentPermissions(context, role, fillsEcrCaches(context, role, more)),
-    ...more,
-  ]);
+  const fillsCaches = fillsEcrCaches(context, role, more);
+  const build = (reports: ReportScope): Statement[] =>
+    compactStatements([...agentPermissions(context, role, fillsCaches, reports), ...more]);
+  // With a wildcard a worker could write any number of objects, so it gets one only where its policy has no room.
+  const exact = role === 'Node' ? build('each-folder') : undefined;
+  const statements = exact && fitsInline(exact) ? exact : build('any-folder');
   const size = policySize(buildPolicy(statements));
   if (size > MAX_INLINE_CHARACTERS) {
     const hasArtifacts = context.groups.some(({ warmPool }) => warmPool?.artifacts.length);
@@ -43,15 +47,18 @@ export function instancePermissions(context: ModelContext, role: Role, more: Sta
 /** False only where the role reads every repository anyway, and has no room to name those that it may create. */
 export function fillsEcrCaches(context: ModelContext, role: Role, more: Statement[]): boolean {
   if (!context.cluster.iam.allowContainerRegistry) return true;
-  const statements = compactStatements([...agentPermissions(context, role, true), ...more]);
+  return fitsInline(compactStatements([...agentPermissions(context, role, true, 'any-folder'), ...more]));
+}
+
+function fitsInline(statements: Statement[]): boolean {
   return policySize(buildPolicy(statements)) <= MAX_INLINE_CHARACTERS;
 }
 
-function agentPermissions(context: ModelContext, role: Role, fillsCaches: boolean): Statement[] {
+function agentPermissions(context: ModelContext, role: Role, fillsCaches: boolean, reports: ReportScope): Statement[] {
   return [
     downloadPermission(context, role),
     ...pullPermissions(context, role, fillsCaches),
-    reportPermission(context, role),
+    reportPermission(context, reports),
     // A bucket may be encrypted with a customer's key. This opens no object that the other statements do not.
     permit(['kms:Decrypt', 'kms:GenerateDataKey'], '*', { StringLike: { 'kms:ViaService': 's3.*.amazonaws.com' } }),
     // AWS cannot narrow these to a resource.
@@ -83,9 +90,14 @@ function downloadPermission(context: ModelContext, role: Role): Statement {
   return permit(['s3:GetObject'], folders);
 }
 
-function reportPermission(context: ModelContext, role: Role): Statement {
-  // With a wildcard a worker could write any number of objects. The control plane's policy is short of room.
-  const folders = role === 'Node' ? (['latest', 'abandoned'] as const) : (['*'] as const);
-  const objects = folders.map((folder) => configArn(context, reportKey(folder, '${aws:userid}')));
-  return permit(['s3:PutObject'], objects);
+function reportPermission(context: ModelContext, scope: ReportScope): Statement {
+  const userId = '${aws:userid}';
+  const keys =
+    scope === 'each-folder'
+      ? REPORT_FOLDERS.map((folder) => reportKey(folder, userId))
+      : [`${REPORTS_FOLDER}/*/${userId}.*`];
+  return permit(
+    ['s3:PutObject'],
+    keys.map((key) => configArn(context, key)),
+  );
 }

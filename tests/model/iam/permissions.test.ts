@@ -14,7 +14,7 @@ const listResources = (plan, action) =>
 
 test('a worker may write only the reports that bear its own id', () => {
   expect(listResources(planManifests(manifests()), 's3:PutObject')).toEqual(
-    Array(2).fill(expect.stringMatching(/\/reports\/\w+\/\$\{aws:userid\}\.json$/)),
+    Array(4).fill(expect.stringMatching(/\/reports\/\w+\/\$\{aws:userid\}\.(json|log)$/)),
   );
 });
 

@@ -148,8 +148,11 @@ test('without a way to drain, the instances that the plan named are terminated',
 function leavingZone() {
   const world = draining({ web: { live: ['i-fa', 'i-2b'] } }, { web: { zones: ['a'] } });
   const report = { formatVersion: 1, group: 'web', phase: 'in-service', imagesPulled: 0, imagesWanted: 0, bootedAt: 0 };
-  world.cloud.configBase.objects = async () =>
-    world.live(asg('web')).map((id) => ({ key: `reports/latest/role:${id}.json`, size: 1 }));
+  world.cloud.configBase.objects = async (under) =>
+    world
+      .live(asg('web'))
+      .map((id) => ({ key: `reports/latest/role:${id}.json`, size: 1 }))
+      .filter(({ key }) => key.startsWith(under));
   world.cloud.configBase.read = async () => ({ text: JSON.stringify(report) });
   return Object.assign(world, { prefix: 'i-' });
 }

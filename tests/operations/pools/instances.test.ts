@@ -44,9 +44,11 @@ test('live, warm, abandoned and failed launches are listed, and a report that ca
     'c.io/reports/abandoned/ROLE:i-3.json': report({ phase: 'abandoned', reason: 'not found' }),
     'c.io/reports/abandoned/ROLE:i-4.json': report({ formatVersion: 2 }),
   };
-  s3.on(ListObjectsV2Command).resolves({
-    Contents: Object.keys(objects).map((Key) => ({ Key, Size: 100, LastModified: new Date() })),
-  });
+  s3.on(ListObjectsV2Command).callsFake(({ Prefix }) => ({
+    Contents: Object.keys(objects)
+      .filter((Key) => Key.startsWith(Prefix))
+      .map((Key) => ({ Key, Size: 100, LastModified: new Date() })),
+  }));
   s3.on(GetObjectCommand).callsFake(({ Key }) => ({ Body: { transformToString: async () => objects[Key] } }));
 
   expect(await listInstances(cloud)).toEqual([

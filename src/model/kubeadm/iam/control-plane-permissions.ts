@@ -12,7 +12,10 @@ export function controlPlanePermissions(context: ModelContext<KubeadmCluster>): 
   const ownVolumes = { ...clusterTagCondition(context), StringLike: { [`aws:ResourceTag/${TAGS.etcdMember}`]: '*' } };
   const ownInstances = clusterTagCondition(context, { [TAGS.role]: roleSlug('ControlPlane') });
   return [
-    permit(['s3:GetObject'], [configArn(context, AUTHORITIES_KEY), ...inFolders(POOLS_FOLDER, REPORTS_FOLDER)]),
+    permit(
+      ['s3:GetObject'],
+      [AUTHORITIES_KEY, `${POOLS_FOLDER}/*`, `${REPORTS_FOLDER}/*.json`].map((key) => configArn(context, key)),
+    ),
     permit(['s3:AbortMultipartUpload', 's3:GetObject', 's3:PutObject'], inFolders(etcd, drain)),
     permit(['s3:DeleteObject'], configArn(context, `${ETCD_KEYS.snapshots}*`)),
     // The workloads' images and the refresh records. What an update publishes is YAML.

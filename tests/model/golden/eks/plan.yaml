@@ -216,6 +216,8 @@
         Resource:
           - arn:aws:s3:::state/test.example.com/reports/latest/${aws:userid}.json
           - arn:aws:s3:::state/test.example.com/reports/abandoned/${aws:userid}.json
+          - arn:aws:s3:::state/test.example.com/reports/logs/${aws:userid}.log
+          - arn:aws:s3:::state/test.example.com/reports/scaleouts/${aws:userid}.json
       - Effect: Allow
         Action:
           - kms:Decrypt

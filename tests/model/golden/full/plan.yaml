@@ -641,13 +641,13 @@
           - arn:aws:s3:::state/test.example.com/secrets/dockerconfig.json
           - arn:aws:s3:::state/test.example.com/pki/authorities.json
           - arn:aws:s3:::state/test.example.com/warmpools/*
-          - arn:aws:s3:::state/test.example.com/reports/*
+          - arn:aws:s3:::state/test.example.com/reports/*.json
           - arn:aws:s3:::state/test.example.com/published/addons.yaml
       - Effect: Allow
         Action:
           - s3:PutObject
         Resource:
-          - arn:aws:s3:::state/test.example.com/reports/*/${aws:userid}.json
+          - arn:aws:s3:::state/test.example.com/reports/*/${aws:userid}.*
       - Effect: Allow
         Action:
           - kms:Decrypt
@@ -900,6 +900,8 @@
         Resource:
           - arn:aws:s3:::state/test.example.com/reports/latest/${aws:userid}.json
           - arn:aws:s3:::state/test.example.com/reports/abandoned/${aws:userid}.json
+          - arn:aws:s3:::state/test.example.com/reports/logs/${aws:userid}.log
+          - arn:aws:s3:::state/test.example.com/reports/scaleouts/${aws:userid}.json
       - Effect: Allow
         Action:
           - kms:Decrypt
