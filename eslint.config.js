@@ -10,9 +10,10 @@ const mayImport = {
   pool: ['api'],
   content: ['api', 'clients', 'pool'],
   refresh: ['api', 'clients', 'pool', 'content'],
-  assets: ['api', 'clients'],
+  addons: ['api', 'engine'],
+  assets: ['api', 'clients', 'addons'],
   aws: ['engine', 'clients', 'pool'],
-  model: ['api', 'assets', 'aws', 'engine', 'pool'],
+  model: ['api', 'addons', 'assets', 'aws', 'engine', 'pool'],
   state: ['api', 'clients'],
   kube: ['api', 'clients', 'pool'],
   nodeup: ['api', 'clients', 'kube', 'pool', 'content'],
@@ -23,7 +24,7 @@ const mayImport = {
 };
 
 /** These do no I/O, so they may use only those of Node.js's modules that compute. */
-const pure = ['api', 'engine', 'model', 'pool'];
+const pure = ['api', 'addons', 'engine', 'model', 'pool'];
 
 /** These never print: they give results and emit events. */
 const silent = Object.keys(mayImport).filter((folder) => !['cli', 'nodeup', 'controller'].includes(folder));
@@ -115,7 +116,8 @@ export default defineConfig(
     ignores: [
       ...controlPlanes.map((kind) => `src/**/${kind}/**`),
       ...choosers,
-      // The catalog describes what kwarm installs itself, and so reads those settings.
+      // These describe what kwarm installs itself, and so read those settings.
+      'src/addons/**',
       'src/assets/catalog/*.ts',
     ],
     rules: kindRules('Shared code', controlPlanes),

@@ -27,6 +27,9 @@ export const TAGS = {
   workloadOf: 'kwarm/workload-of',
 } as const;
 
+/** On each group that an autoscaler may resize. */
+export const AUTOSCALED = { 'k8s.io/cluster-autoscaler/enabled': 'true' };
+
 /** Names a Node's group where kubelet sets the labels, since it refuses kOps's. */
 export const GROUP_LABEL = 'kwarm/instance-group';
 

@@ -1,3 +1,4 @@
+import type { Path } from '../api/finding.js';
 import type { ResolvedGroup } from '../api/resolved/group.js';
 import type { UpstreamFile } from './catalog/files.js';
 
@@ -7,6 +8,8 @@ export interface Contents {
   systemImages: string[];
   /** The system images, and those of all other pods that the manifests bring. */
   podImages: string[];
+  /** The add-ons' images whose names the Cluster has changed, each with the field that did. */
+  addonImageFields: { name: string; field: Path }[];
   /** The images that any group's settings add. */
   nodeImages: string[];
   /** The images that one group's settings add. */

@@ -10,7 +10,10 @@ const Label = Type.String({ pattern: '^[a-z0-9]([a-z0-9-]*[a-z0-9])?$' });
 const AddonRelease = Type.Object({
   name: Label,
   namespace: Label,
-  chart: RemoteFile,
+  /** Without one, the release is its `objects` alone. */
+  chart: Type.Optional(RemoteFile),
+  /** The releases that must be serving before this one is installed, as `NAMESPACE.NAME`. */
+  needs: Type.Optional(Type.Array(Type.String())),
   values: Mapping,
   /** Applied to the rendered chart, for what its values cannot express. */
   kustomization: Type.Optional(Mapping),
@@ -23,7 +26,7 @@ const AddonRelease = Type.Object({
 /** What the controller keeps installed: one YAML object in S3, which each apply overwrites. */
 export const AddonDocument = Type.Object({
   /**
-   * Both versions have the same fields. Only a controller that preserves a release's volume claims accepts version 2.
+   * Only a controller that preserves a release's volume claims, and can do without a chart, accepts version 2.
    */
   formatVersion: Type.Union([Type.Literal(1), Type.Literal(2)]),
   /** Kept so that the next plan can refuse a change that running pods would not survive. */

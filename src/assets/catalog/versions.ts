@@ -9,8 +9,6 @@ export interface Release {
   etcd: string;
   coreDns: string;
   cniPlugins: string;
-  cloudController: string;
-  autoscaler: string;
   helm: string;
 }
 
@@ -24,8 +22,6 @@ const MINORS: Record<string, Minor> = {
     newerEtcd: { from: '1.32.10', etcd: '3.5.24-0' },
     coreDns: 'v1.11.3',
     cniPlugins: '1.6.2',
-    cloudController: 'v1.32.8',
-    autoscaler: 'v1.32.7',
     helm: '3.19.0',
   },
   '1.33': {
@@ -34,8 +30,6 @@ const MINORS: Record<string, Minor> = {
     newerEtcd: { from: '1.33.6', etcd: '3.5.24-0' },
     coreDns: 'v1.12.0',
     cniPlugins: '1.6.2',
-    cloudController: 'v1.33.4',
-    autoscaler: 'v1.33.5',
     helm: '3.19.0',
   },
   '1.34': {
@@ -44,9 +38,6 @@ const MINORS: Record<string, Minor> = {
     etcd: '3.6.5-0',
     coreDns: 'v1.12.1',
     cniPlugins: '1.7.1',
-    // Earlier patches of this and the next crash on a Node whose instance EC2 no longer describes.
-    cloudController: 'v1.34.3',
-    autoscaler: 'v1.34.4',
     helm: '3.19.0',
   },
   '1.35': {
@@ -54,8 +45,6 @@ const MINORS: Record<string, Minor> = {
     etcd: '3.6.6-0',
     coreDns: 'v1.13.1',
     cniPlugins: '1.8.0',
-    cloudController: 'v1.35.2',
-    autoscaler: 'v1.35.1',
     helm: '3.21.0',
   },
   '1.36': {
@@ -63,8 +52,6 @@ const MINORS: Record<string, Minor> = {
     etcd: '3.6.8-0',
     coreDns: 'v1.14.2',
     cniPlugins: '1.9.1',
-    cloudController: 'v1.36.1',
-    autoscaler: 'v1.36.0',
     helm: '3.21.0',
   },
 };
@@ -73,9 +60,6 @@ export const SUPPORTED_MINORS = Object.keys(MINORS);
 export const DEFAULT_KUBERNETES = '1.34.10';
 export const DEFAULT_CONTAINERD = '2.3.4';
 export const DEFAULT_RUNC = '1.4.3';
-export const CILIUM = '1.18.12';
-export const EBS_DRIVER = '1.47.0';
-export const DEVICE_PLUGIN = '0.17.3';
 export const NVIDIA_TOOLKIT = '1.19.1';
 export const NODEJS = '24.13.0';
 

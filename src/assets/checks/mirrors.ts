@@ -2,8 +2,7 @@ import { errorMessage } from '../../api/errors.js';
 import { fieldError, type Finding, fieldNotice, type Path } from '../../api/finding.js';
 import type { Manifest, Manifests } from '../../api/manifest.js';
 import { type AnyCluster, type ResolvedManifests, sourceManifests } from '../../api/resolved/resolve.js';
-import { usesAutoscaler, usesDevicePlugin } from '../../api/settings/addons.js';
-import { usesCloudController } from '../../api/settings/cluster.js';
+import { usesDevicePlugin } from '../../api/settings/addons.js';
 import { locatePoolImages } from '../../api/settings/warm-content.js';
 import { runtimeName } from '../../api/values/image-reference.js';
 import { fileAddressError, imageMirrorError } from '../../api/values/mirror.js';
@@ -24,7 +23,7 @@ export function* checkMirrors(resolved: ResolvedManifests<AnyCluster>): Generato
 }
 
 function* checkDownloadNames(manifests: Manifests, assets: AssetBuilder): Generator<Finding> {
-  const listed = [...listedImages(manifests)];
+  const listed = [...listedImages(manifests, assets)];
   // The catalog's own names are taken first, so that an error is at a field that can be changed.
   const owners = new Map<string, string>();
   for (const canonical of assets.contents.podImages) {
@@ -47,13 +46,9 @@ function* checkDownloadNames(manifests: Manifests, assets: AssetBuilder): Genera
   }
 }
 
-function* listedImages(manifests: Manifests): Generator<[Manifest, Path, string]> {
+function* listedImages(manifests: Manifests, assets: AssetBuilder): Generator<[Manifest, Path, string]> {
   const { cluster, groups } = manifests;
-  const { clusterAutoscaler: autoscaler, cloudControllerManager: cloudController } = cluster.spec;
-  if (autoscaler?.image && usesAutoscaler(cluster)) yield [cluster, ['clusterAutoscaler', 'image'], autoscaler.image];
-  if (cloudController?.image && usesCloudController(cluster)) {
-    yield [cluster, ['cloudControllerManager', 'image'], cloudController.image];
-  }
+  for (const { name, field } of assets.contents.addonImageFields) yield [cluster, field, name];
   for (const [chart, { images = [] }] of (cluster.spec.helmCharts ?? []).entries()) {
     for (const [index, image] of images.entries()) yield [cluster, ['helmCharts', chart, 'images', index], image];
   }

@@ -12,6 +12,7 @@ export function eksContents({ cluster, groups }: ResolvedManifests): Contents {
   return {
     systemImages: [],
     podImages: [],
+    addonImageFields: [],
     nodeImages: nodes.flatMap((node) => [...listHookImages(node), ...listPoolImages(node.warmPool)]),
     groupImages: listHookImages,
     bootImages: listHookImages,

@@ -1,10 +1,15 @@
 import satisfies from 'semver/functions/satisfies.js';
+import type { Addon } from '../../addons/addon.js';
+import { CILIUM } from '../../addons/cilium.js';
+import { devicePluginImage } from '../../addons/device-plugin.js';
+import { listAddons } from '../../addons/list.js';
 import { checkAutoscaler } from '../../api/checks/kubeadm/autoscaler.js';
 import { checkCilium } from '../../api/checks/kubeadm/cilium.js';
 import { errorMessage } from '../../api/errors.js';
 import { fieldError, type Finding, fieldNotice, type Path } from '../../api/finding.js';
 import type { Cluster, Manifest, Manifests } from '../../api/manifest.js';
-import type { Addons } from '../../api/resolved/kubeadm/addons.js';
+import type { KubeadmCluster } from '../../api/resolved/kubeadm/cluster.js';
+import { type ResolvedManifests, sourceManifests } from '../../api/resolved/resolve.js';
 import {
   resolveCilium,
   type HelmChart,
@@ -15,16 +20,19 @@ import {
 import { bareVersion, usesCloudController, usesEbsDriver } from '../../api/settings/cluster.js';
 import { parseImage } from '../../api/values/image-reference.js';
 import { fileAddressError } from '../../api/values/mirror.js';
-import { enabledAddons } from '../catalog/charts.js';
-import { ciliumImages, devicePluginImage } from '../catalog/images.js';
-import { CILIUM } from '../catalog/versions.js';
 
 // The chart passes --metadata-sources, which earlier drivers exit on.
 const OLDEST_EBS_DRIVER = '1.45';
 
 /** The checks of add-ons and the user's charts that the schema cannot express. */
-export function* checkAddons(manifests: Manifests, addons: Addons): Generator<Finding> {
+export function* checkAddons(resolved: ResolvedManifests<KubeadmCluster>): Generator<Finding> {
+  const manifests = sourceManifests(resolved);
   const { cluster } = manifests;
+  const addons = listAddons(resolved.cluster);
+  for (const addon of addons) {
+    for (const { name, field } of addon.images) if (field) yield* checkImage(cluster, field, name);
+    yield* addon.check?.(resolved) ?? [];
+  }
   yield* checkCilium(cluster);
   yield* checkCloudConfig(cluster);
   yield* checkImages(manifests);
@@ -32,7 +40,7 @@ export function* checkAddons(manifests: Manifests, addons: Addons): Generator<Fi
   yield* checkCharts(manifests, addons);
 }
 
-function* checkCharts(manifests: Manifests, addons: Addons): Generator<Finding> {
+function* checkCharts(manifests: Manifests, addons: Addon[]): Generator<Finding> {
   const { cluster } = manifests;
   const { helmCharts = [], assets } = cluster.spec;
   for (const [index, chart] of helmCharts.entries()) {
@@ -54,13 +62,7 @@ function* checkCharts(manifests: Manifests, addons: Addons): Generator<Finding> 
 
 function* checkImages(manifests: Manifests): Generator<Finding> {
   const { cluster, groups } = manifests;
-  for (const addon of ['clusterAutoscaler', 'cloudControllerManager'] as const) {
-    yield* checkImage(cluster, [addon, 'image'], cluster.spec[addon]?.image);
-  }
-  const { registry, version = CILIUM } = resolveCilium(cluster) ?? {};
-  if (registry !== undefined) {
-    yield* checkImage(cluster, ['networking', 'cilium', 'registry'], ciliumImages({ registry }).agent);
-  }
+  const { version = CILIUM } = resolveCilium(cluster) ?? {};
   const minor = (text: string): string => bareVersion(text).split('.', 2).join('.');
   if (minor(version) !== minor(CILIUM)) {
     const message = `kwarm does not support ${version}; use a release of ${minor(CILIUM)}, or networking.cni and a chart of your own`;
@@ -103,7 +105,7 @@ function* checkCloudConfig(cluster: Cluster): Generator<Finding> {
 
 function* chartErrors(
   manifests: Manifests,
-  addons: Addons,
+  addons: Addon[],
   chart: HelmChart,
   earlier: HelmChart[],
 ): Generator<[string, string]> {
@@ -112,7 +114,7 @@ function* chartErrors(
   if (earlier.some((other) => other.name === name && resolveChartNamespace(other) === namespace)) {
     yield ['name', `another chart in the namespace ${namespace} has this name; rename one`];
   }
-  if (namespace === SYSTEM_NAMESPACE && enabledAddons(addons).some((addon) => addon === name)) {
+  if (addons.some((addon) => addon.name === name && (addon.namespace ?? SYSTEM_NAMESPACE) === namespace)) {
     yield ['name', "one of kwarm's add-ons has this name; turn that off, or choose another name"];
   }
   const addressError = fileAddressError(url);

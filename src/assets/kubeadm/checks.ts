@@ -13,7 +13,7 @@ export function* checkInstalledSoftware(resolved: ResolvedManifests<KubeadmClust
   const manifests = sourceManifests(resolved);
   const { cluster, groups } = manifests;
   for (const manifest of [cluster, ...groups]) yield* checkContainerd(manifest);
-  yield* checkAddons(manifests, resolved.cluster.addons);
+  yield* checkAddons(resolved);
   if (findRelease(resolved.cluster.kubernetesVersion)) {
     yield* checkMirrors(resolved);
     return;

@@ -1,18 +1,13 @@
+import type { AddonImage } from '../../addons/addon.js';
+import { chartAt } from '../../addons/charts.js';
+import { listAddons } from '../../addons/list.js';
 import { ARCHITECTURES } from '../../api/names.js';
 import { isNodeGroup } from '../../api/resolved/group.js';
 import type { KubeadmCluster, NodeSoftware } from '../../api/resolved/kubeadm/cluster.js';
 import type { ResolvedManifests } from '../../api/resolved/resolve.js';
 import { listPoolImages } from '../../api/settings/warm-content.js';
-import { chartChecksums, chartFiles } from '../catalog/charts.js';
 import { helmFile, nodeFiles, nodejsFile } from '../catalog/files.js';
-import {
-  daemonImages,
-  devicePluginImage,
-  groupImages,
-  kubeadmImages,
-  podImages,
-  systemImages,
-} from '../catalog/images.js';
+import { groupImages, kubeadmImages, pauseImage } from '../catalog/images.js';
 import { getRelease } from '../catalog/versions.js';
 import type { Contents } from '../contents.js';
 
@@ -21,21 +16,36 @@ export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCl
   const nodeGroups = groups.filter(isNodeGroup);
   // A Cluster can be listed and mirrored before it has groups.
   const nodes: NodeSoftware[] = nodeGroups.length > 0 ? nodeGroups : [cluster.defaultSoftware];
+  const { helmCharts } = cluster.addons;
+  const addons = listAddons(cluster);
+  const addonImages = addons.flatMap(({ images }) => images);
+  const runningOn = (nodes: AddonImage['runsOn']): string[] =>
+    addonImages.filter(({ runsOn }) => runsOn === nodes).map(({ name }) => name);
+  const { kubeProxy, coreDns, ...staticPods } = kubeadmImages(release);
+  const daemonImages = [...(cluster.usesKubeProxy ? [kubeProxy] : []), ...runningOn('everyNode')];
+  const systemImages = [
+    pauseImage(release),
+    ...Object.values(staticPods),
+    coreDns,
+    ...daemonImages,
+    ...runningOn(undefined),
+  ];
   return {
-    systemImages: systemImages(cluster, release),
-    podImages: podImages(cluster, release),
+    systemImages,
+    podImages: [...systemImages, ...runningOn('gpuNodes'), ...helmCharts.flatMap(({ images = [] }) => images)],
+    addonImageFields: addonImages.flatMap(({ name, field }) => (field ? [{ name, field }] : [])),
     groupImages: (group) => groupImages(group, release),
     warmImages: (group) => [
-      ...daemonImages(cluster, release),
+      ...daemonImages,
       // CoreDNS may move to any node, and cluster DNS is a replica short until it has started there.
-      kubeadmImages(release).coreDns,
+      coreDns,
       ...groupImages(group, release),
-      ...(group.gpu ? [devicePluginImage(cluster.addons.devicePlugin?.image)] : []),
+      ...(group.gpu ? runningOn('gpuNodes') : []),
     ],
-    bootImages(group) {
-      const { kubeProxy, coreDns, ...staticPods } = kubeadmImages(release);
-      return [...groupImages(group, release), ...(group.role === 'ControlPlane' ? Object.values(staticPods) : [])];
-    },
+    bootImages: (group) => [
+      ...groupImages(group, release),
+      ...(group.role === 'ControlPlane' ? Object.values(staticPods) : []),
+    ],
     nodeImages: nodes.flatMap((node) => [...groupImages(node, release), ...listPoolImages(node.warmPool)]),
     files: () => [
       ...ARCHITECTURES.flatMap((architecture) => [
@@ -43,8 +53,10 @@ export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCl
         helmFile(release, architecture),
         ...nodes.flatMap((node) => nodeFiles(node, release, architecture)),
       ]),
-      ...chartFiles(cluster.addons),
+      ...addons.flatMap(({ chart }) => chart ?? []),
+      // An invalid URL is reported by the manifest's checks.
+      ...helmCharts.filter(({ url }) => URL.canParse(url)).map(({ url }) => chartAt(url)),
     ],
-    checksums: chartChecksums(cluster.addons.helmCharts),
+    checksums: Object.fromEntries(helmCharts.flatMap(({ url, sha256 }) => (sha256 ? [[url, sha256]] : []))),
   };
 }

@@ -30,8 +30,8 @@ export class Helm {
     const program = await this.program(helm, signal);
     const folder = await this.newFolder('chart');
     try {
-      const chart = join(folder, 'chart.tgz');
-      await this.download(release.chart, chart, signal);
+      const chart = join(folder, release.chart ? 'chart.tgz' : 'chart');
+      await (release.chart ? this.download(release.chart, chart, signal) : writeObjectsChart(release, chart));
       const labels = `${LABELS.fingerprint}=${getReleaseFingerprint(release)},${LABELS.essential}=${release.essential ?? false}`;
       const flags = [
         '--install',
@@ -102,12 +102,24 @@ export class Helm {
 /** The flags that decide what a chart renders. Helm then expects the values on its standard input. */
 export async function prepareRenderFlags(release: AddonRelease, folder: string, kubectl: string): Promise<string[]> {
   const flags = [`--namespace=${release.namespace}`, '--values=-'];
-  if (!release.kustomization && !release.objects) return flags;
-  const objects = (release.objects ?? []).map((object) => JSON.stringify(object));
-  await writeFile(join(folder, 'objects.yaml'), objects.map((text) => `---\n${text}\n`).join(''));
+  const objects = release.chart ? (release.objects ?? []) : [];
+  if (!release.kustomization && objects.length === 0) return flags;
+  await writeFile(join(folder, 'objects.yaml'), formatObjects(objects));
   const resources = ['rendered.yaml', ...(objects.length > 0 ? ['objects.yaml'] : [])];
   const kustomization = { ...release.kustomization, resources };
   await writeFile(join(folder, 'kustomization.yaml'), JSON.stringify(kustomization));
   const script = ['-c', 'cat >"$1/rendered.yaml" && exec "$0" kustomize "$1"', kubectl, folder];
   return [...flags, '--post-renderer=sh', ...script.map((word) => `--post-renderer-args=${word}`)];
+}
+
+/** A chart that renders the release's objects as they are, even if they hold what looks like a template. */
+export async function writeObjectsChart({ name, objects = [] }: AddonRelease, folder: string): Promise<void> {
+  await mkdir(join(folder, 'templates'), { recursive: true });
+  await writeFile(join(folder, 'Chart.yaml'), JSON.stringify({ apiVersion: 'v2', name, version: '1.0.0' }));
+  await writeFile(join(folder, 'objects.yaml'), formatObjects(objects));
+  await writeFile(join(folder, 'templates', 'objects.yaml'), '{{ .Files.Get "objects.yaml" }}');
+}
+
+function formatObjects(objects: object[]): string {
+  return objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
 }

@@ -30,7 +30,7 @@ export function planReleaseSteps(wanted: AddonRelease[], records: ReleaseRecord[
 
 /** Leaves out the chart's address, so that a move to a mirror upgrades nothing. It fits in a label. */
 export function getReleaseFingerprint({ chart, values, kustomization, objects, essential }: AddonRelease): string {
-  return hashAddonDocument(JSON.stringify([chart.sha256, values, kustomization, objects, essential])).slice(0, 32);
+  return hashAddonDocument(JSON.stringify([chart?.sha256, values, kustomization, objects, essential])).slice(0, 32);
 }
 
 function planReleaseStep(release: AddonRelease, record: ReleaseRecord | undefined): ReleaseStep {

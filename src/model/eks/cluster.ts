@@ -1,3 +1,4 @@
+import { AUTOSCALED } from '../../api/names.js';
 import { isNodeGroup, type NodeGroup } from '../../api/resolved/group.js';
 import { UNKNOWN } from '../../engine/values.js';
 import { modelAgentLaunch } from '../agent-launch.js';
@@ -5,7 +6,6 @@ import { modelConfigBase } from '../config-base.js';
 import type { AwsTask } from '../context.js';
 import type { Foundation } from '../foundation.js';
 import { modelGroup } from '../group/instance-group.js';
-import { AUTOSCALED } from '../group/node-template.js';
 import { modelIdentity } from '../iam/identity.js';
 import { modelSshKey } from '../ssh-key.js';
 import { modelProfileEntries, modelRoleEntry } from './access-entries.js';

@@ -2,6 +2,7 @@ import type { EksNodeConfig } from '../../api/formats/node-config.js';
 import type { EksCluster } from '../../api/resolved/eks/cluster.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { buildTomlSettings } from '../../api/settings/containerd.js';
+import { deeplySorted, sortedUnlessEmpty } from '../../api/values/sorted.js';
 import { UNKNOWN } from '../../engine/values.js';
 import type { ModelContext } from '../context.js';
 import { buildHeader } from '../node-config/header.js';
@@ -9,7 +10,6 @@ import { nodeLabels } from '../node-config/labels.js';
 import { buildMachineConfig } from '../node-config/machine.js';
 import { buildPullConfig } from '../node-config/pulls.js';
 import { buildTerminations } from '../node-config/terminations.js';
-import { deeplySorted, sortedUnlessEmpty } from '../sorted.js';
 
 /** Those of the NVIDIA machine image. */
 const DRIVER_UNITS = ['nvidia-kmod-load.service', 'nvidia-fabricmanager.service'];

@@ -1,7 +1,7 @@
+import { buildArn, permit, type Statement } from '../../api/statements.js';
 import type { ModelContext } from '../context.js';
 import { drainHookPermission } from '../iam/hook-permissions.js';
 import { instancePermissions } from '../iam/permissions.js';
-import { buildArn, permit, type Statement } from '../iam/policy.js';
 import { ECR_READ } from '../iam/pull-permissions.js';
 
 /** Where EKS keeps the images of its add-ons. The account differs by region. */

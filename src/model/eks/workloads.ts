@@ -2,9 +2,9 @@ import type { NodeTemplate } from '../../api/formats/warm-content.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { architectureByName } from '../../api/settings/machine-image.js';
 import { isStartupTaint } from '../../api/settings/startup-taints.js';
+import { sortedByKey } from '../../api/values/sorted.js';
 import { UNKNOWN } from '../../engine/values.js';
 import type { Facts, ModelContext } from '../context.js';
-import { sortedByKey } from '../sorted.js';
 
 /** From this minor release on, nodeadm labels a node that has an NVIDIA GPU. */
 const FIRST_MINOR_WITH_GPU_LABEL = 35;

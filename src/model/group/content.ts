@@ -3,6 +3,7 @@ import { formatDocuments } from '../../api/reading/document.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { listPoolImages } from '../../api/settings/warm-content.js';
 import type { WarmPool } from '../../api/settings/warm-pool.js';
+import { sortedUnlessEmpty } from '../../api/values/sorted.js';
 import { warmPoolContent, warmPoolWorkloads } from '../../aws/s3/pool-content.js';
 import { task } from '../../engine/task.js';
 import { UNKNOWN } from '../../engine/values.js';
@@ -11,7 +12,6 @@ import type { ConfigBase } from '../config-base.js';
 import type { AwsTask, ModelContext } from '../context.js';
 import { findPreviousSources } from '../node-config/artifacts.js';
 import { buildPullConfig } from '../node-config/pulls.js';
-import { sortedUnlessEmpty } from '../sorted.js';
 import { buildSpareNodes } from './spare-nodes.js';
 
 /** Undefined for a group without a pool. Agents pull as soon as it is written, so it follows all that they need for that. */

@@ -16,9 +16,6 @@ type MinAcrossTypes = (
   field: keyof Pick<MachineType, 'vcpus' | 'memoryMiB' | 'gpus' | 'instanceStoreGB'>,
 ) => number | undefined;
 
-/** On each group that an autoscaler may resize. */
-export const AUTOSCALED = { 'k8s.io/cluster-autoscaler/enabled': 'true' };
-
 const GB = 1e9;
 
 /** What an autoscaler should expect of the first node of an empty group. It knows the zone and architecture itself. */

@@ -1,8 +1,9 @@
 import { HUB_TOKEN_KEY, LISTINGS_FOLDER } from '../../api/names.js';
+import { permit, type Statement } from '../../api/statements.js';
 import { isSingleFile, parseSource } from '../../api/values/artifact-source.js';
 import type { ModelContext } from '../context.js';
 import { buildArtifacts, findPreviousSources } from '../node-config/artifacts.js';
-import { configArn, permit, s3Arn, type Statement } from './policy.js';
+import { configArn, s3Arn } from './policy.js';
 
 /** What workers need to fetch artifacts. They go by the listings, so they may list no bucket. */
 export function artifactPermissions(context: ModelContext): Statement[] {

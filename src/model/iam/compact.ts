@@ -1,4 +1,4 @@
-import type { Statement } from './policy.js';
+import type { Statement } from '../../api/statements.js';
 
 /** The same permissions in fewer characters, since a role's inline policies share one small limit with the user's. */
 export function compactStatements(statements: Statement[]): Statement[] {

@@ -1,9 +1,10 @@
 import { ADDONS_KEY } from '../../api/formats/addon-status.js';
 import { ETCD_KEYS } from '../../api/formats/etcd-store.js';
 import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER } from '../../api/names.js';
+import type { Statement } from '../../api/statements.js';
 import type { ModelContext } from '../context.js';
 import { nodeConfigFolder } from '../names.js';
-import { configArn, s3Arn, type Statement } from './policy.js';
+import { configArn, s3Arn } from './policy.js';
 
 /**
  * An explicit Deny beats a broad policy that someone attaches, such as AmazonS3ReadOnlyAccess. IAM cannot say "all of

@@ -1,7 +1,7 @@
 import { TAGS } from '../../api/names.js';
+import { buildArn, clusterTagCondition, permit, type Statement } from '../../api/statements.js';
 import type { ModelContext } from '../context.js';
 import { withClusterSuffix, roleSlug } from '../names.js';
-import { buildArn, clusterTagCondition, permit, type Statement } from './policy.js';
 
 const MAX_NAMED_GROUPS = 16;
 

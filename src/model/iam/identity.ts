@@ -1,4 +1,5 @@
 import type { GroupRole } from '../../api/settings/group.js';
+import type { Statement } from '../../api/statements.js';
 import { iamInstanceProfile } from '../../aws/iam/instance-profile.js';
 import { iamRolePolicy } from '../../aws/iam/role-policy.js';
 import { iamRole } from '../../aws/iam/role.js';
@@ -6,7 +7,7 @@ import { task } from '../../engine/task.js';
 import type { AwsTask, ModelContext } from '../context.js';
 import { iamRoleName } from '../names.js';
 import { buildTags } from '../tags.js';
-import { buildPolicy, type Statement } from './policy.js';
+import { buildPolicy } from './policy.js';
 import { modelAdditionalPolicy } from './role-extras.js';
 
 /** An instance's IAM role, profile and policies. */

@@ -2,6 +2,7 @@ import { fieldError } from '../../api/finding.js';
 import { POOL_FOLDERS, REPORT_FOLDERS, reportKey, REPORTS_FOLDER } from '../../api/names.js';
 import { throwOnErrors } from '../../api/reading/document.js';
 import type { Role } from '../../api/settings/group.js';
+import { permit, type Statement } from '../../api/statements.js';
 import { withoutTrailingSlash } from '../../api/values/mirror.js';
 import { NODE_FOLDER } from '../../aws/collect-garbage.js';
 import { BUNDLE_FOLDER } from '../../aws/s3/bundle.js';
@@ -11,16 +12,7 @@ import { artifactPermissions } from './artifact-permissions.js';
 import { compactStatements } from './compact.js';
 import { denyContentWrites, denyPrivateObjects } from './denials.js';
 import { launchHookPermissions } from './hook-permissions.js';
-import {
-  configArn,
-  MAX_INLINE_CHARACTERS,
-  permit,
-  permitListing,
-  buildPolicy,
-  policySize,
-  s3Arn,
-  type Statement,
-} from './policy.js';
+import { configArn, MAX_INLINE_CHARACTERS, permitListing, buildPolicy, policySize, s3Arn } from './policy.js';
 import { pullPermissions } from './pull-permissions.js';
 
 type ReportScope = 'each-folder' | 'any-folder';

@@ -2,12 +2,13 @@ import { DOCKER_SECRET_KEY } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import type { Role } from '../../api/settings/group.js';
 import { listPoolImages } from '../../api/settings/warm-content.js';
+import { buildArn, permit, type Statement } from '../../api/statements.js';
 import { parseImage, qualify } from '../../api/values/image-reference.js';
 import { getMirrorUrls, withoutTrailingSlash } from '../../api/values/mirror.js';
 import { ecrMirrorRoot, parseEcrRepository } from '../../assets/registry/ecr-names.js';
 import { mergeRegistrySettings } from '../../assets/registry/mirrors.js';
 import type { ModelContext } from '../context.js';
-import { buildArn, configArn, permit, type Statement } from './policy.js';
+import { configArn } from './policy.js';
 
 export const ECR_READ = ['ecr:BatchCheckLayerAvailability', 'ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer'];
 

@@ -28,6 +28,8 @@ export interface ApplyTimeOutputs {
   /** DNS names of the API's load balancers. */
   internalHost: string;
   publicHost?: string;
+  /** A function, so that only what calls it depends on the VPC's task. */
+  readVpcId: () => string;
   /** PEM. */
   caCertificate: string;
   /** The key of the controller's bundle under `configBase`. */

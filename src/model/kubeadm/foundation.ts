@@ -1,7 +1,7 @@
+import { AUTOSCALED } from '../../api/names.js';
 import { isNodeGroup, type NodeGroup, type ResolvedGroup } from '../../api/resolved/group.js';
 import { modelAgentLaunch } from '../agent-launch.js';
 import type { Bootstrap, Foundation } from '../foundation.js';
-import { AUTOSCALED } from '../group/node-template.js';
 import { discoveryTags } from './addons/discovery.js';
 import type { KubeadmModelContext } from './context.js';
 import { egressProxyConfig } from './egress-proxy.js';

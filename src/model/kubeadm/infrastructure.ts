@@ -4,6 +4,7 @@ import type { Cloud } from '../../aws/cloud.js';
 import { keyset, KEYSET_NAME } from '../../aws/s3/keyset.js';
 import { type Reader, task } from '../../engine/task.js';
 import { type ConfigBase, modelConfigBase } from '../config-base.js';
+import { linkTo } from '../foundation.js';
 import { type Identity, modelIdentity } from '../iam/identity.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from './context.js';
 import { rolePermissions } from './iam/roles.js';
@@ -41,6 +42,7 @@ export function modelInfrastructure(context: KubeadmModelContext): Infrastructur
     readOutputs: (read) => ({
       internalHost: read.output(api.internal, 'host'),
       publicHost: api.public && read.output(api.public, 'host'),
+      readVpcId: () => linkTo(read, network.vpc).id,
       caCertificate: read.output(authorities, 'certificate'),
       controllerKey: read.output(configBase.bundles.controller, 'id'),
     }),

@@ -1,7 +1,7 @@
 import type { MachineConfig } from '../../api/formats/machine-config.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
+import { deeplySorted } from '../../api/values/sorted.js';
 import type { ModelContext } from '../context.js';
-import { deeplySorted } from '../sorted.js';
 
 export function buildMachineConfig({ assets }: ModelContext, group: ResolvedGroup): MachineConfig {
   const hooks = group.hooks.map(({ roles, execContainer, ...hook }) => ({

@@ -2,10 +2,10 @@ import type { PullConfig } from '../../api/formats/pull-config.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { listPoolImages } from '../../api/settings/warm-content.js';
 import { parseImage, runtimeName } from '../../api/values/image-reference.js';
+import { sortedUnlessEmpty } from '../../api/values/sorted.js';
 import type { AssetBuilder } from '../../assets/builder.js';
 import { mergeRegistrySettings } from '../../assets/registry/mirrors.js';
 import type { ModelContext } from '../context.js';
-import { sortedUnlessEmpty } from '../sorted.js';
 import { buildArtifacts } from './artifacts.js';
 
 export function buildPullConfig(context: ModelContext, group: ResolvedGroup): PullConfig {

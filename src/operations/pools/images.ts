@@ -3,11 +3,9 @@ import { errorMessage } from '../../api/errors.js';
 import { fieldError, type Finding, fieldNotice, type Path } from '../../api/finding.js';
 import { type Cluster, type InstanceGroup, isCluster, type Manifest } from '../../api/manifest.js';
 import type { Architecture } from '../../api/names.js';
-import { resolveCilium } from '../../api/settings/addons.js';
 import { locatePoolImages } from '../../api/settings/warm-content.js';
 import { runtimeName } from '../../api/values/image-reference.js';
 import type { AssetBuilder } from '../../assets/builder.js';
-import { ciliumImages, ebsDriverImage } from '../../assets/catalog/images.js';
 import { type Inspection, inspectImage, type LayerSize } from '../../assets/registry/inspection.js';
 import { locateImage } from '../../assets/registry/location.js';
 import { type RegistryMirrors, resolveRegistrySettings, readThroughMirrors } from '../../assets/registry/mirrors.js';
@@ -176,7 +174,9 @@ export class PoolImages {
     // `pinDigests` adds a digest that the manifests do not have.
     const names = [download, download.replace(/@.*/, '')].map(runtimeName);
     const matches = (canonical: string): boolean => names.includes(runtimeName(assets.image(canonical)));
-    const listed = [group, cluster].flatMap(listNamedImages).find(({ canonical }) => matches(canonical));
+    const listed = [group, cluster]
+      .flatMap((manifest) => listNamedImages(manifest, assets))
+      .find(({ canonical }) => matches(canonical));
     if (listed) return listed;
     const canonical = assets.images().find((image) => matches(image.canonical))?.canonical ?? download;
     const mirror = (['containerRegistry', 'containerProxy'] as const).find((field) => cluster.spec.assets?.[field]);
@@ -184,7 +184,7 @@ export class PoolImages {
   }
 }
 
-function listNamedImages(manifest: Cluster | InstanceGroup): ImageOrigin[] {
+function listNamedImages(manifest: Cluster | InstanceGroup, { contents }: AssetBuilder): ImageOrigin[] {
   const { hooks = [], containerd } = manifest.spec;
   const at = (canonical: string | undefined, ...path: Path): ImageOrigin[] =>
     canonical ? [{ canonical, manifest, path, listed: true }] : [];
@@ -193,18 +193,6 @@ function listNamedImages(manifest: Cluster | InstanceGroup): ImageOrigin[] {
     ...hooks.flatMap(({ execContainer }, index) => at(execContainer?.image, 'hooks', index, 'execContainer', 'image')),
     ...at(containerd?.sandboxImage, 'containerd', 'sandboxImage'),
     ...at(containerd?.nvidiaGPU?.image, 'containerd', 'nvidiaGPU', 'image'),
-    ...(isCluster(manifest) ? listOverriddenAddonImages(manifest).flatMap(([image, path]) => at(image, ...path)) : []),
+    ...(isCluster(manifest) ? contents.addonImageFields.flatMap(({ name, field }) => at(name, ...field)) : []),
   ];
-}
-
-/** The DaemonSets' images whose names the Cluster has changed, each with the field that did. */
-function listOverriddenAddonImages(cluster: Cluster): [string, Path][] {
-  const cilium = resolveCilium(cluster) ?? {};
-  const field = (['version', 'registry'] as const).find((each) => cilium[each] !== undefined);
-  const images: [string, Path][] = [];
-  if (field) images.push([ciliumImages(cilium).agent, ['networking', 'cilium', field]]);
-  const ebsVersion = cluster.spec.cloudConfig?.awsEBSCSIDriver?.version;
-  if (ebsVersion !== undefined)
-    images.push([ebsDriverImage(ebsVersion), ['cloudConfig', 'awsEBSCSIDriver', 'version']]);
-  return images;
 }

@@ -1,7 +1,7 @@
 import type { Role } from '../../api/settings/group.js';
+import type { Statement } from '../../api/statements.js';
 import type { ModelContext } from '../../model/context.js';
 import { fillsEcrCaches } from '../../model/iam/permissions.js';
-import type { Statement } from '../../model/iam/policy.js';
 import { iamRoleName } from '../../model/names.js';
 
 /** `more` is what the kind of control plane adds to the role's policy. */

@@ -28,7 +28,7 @@ export function withReleaseDeletions(changes: Change[]): Change[] {
     kind: 'HelmRelease',
     name: `${namespace}/${name}`,
     fields: {},
-    before: { Chart: chart.url },
+    before: { Chart: chart?.url },
   }));
   const formatTitle = ({ kind, name }: Change): string => `${kind}/${name}`;
   const all = [...changes.filter(({ action }) => action === 'delete'), ...deletions];

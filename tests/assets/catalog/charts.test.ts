@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { AssetBuilder } from '../../../src/assets/builder.js';
-import { CHARTS } from '../../../src/assets/catalog/charts.js';
 import { SUPPORTED_MINORS } from '../../../src/assets/catalog/versions.js';
 import { lookUpChecksum } from '../../../src/assets/checksum-lookup.js';
 import { listManifestErrors, load, loadResolved, manifests } from '../../manifests.js';
@@ -9,9 +8,12 @@ const chart = { name: 'app', url: 'https://example.com/charts/app-1.0.0.tgz' };
 const [A, B] = ['1'.repeat(64), 'b'.repeat(64)];
 
 test.each(SUPPORTED_MINORS)('Kubernetes %s gets a cloud controller and an autoscaler of its own minor', (minor) => {
-  const assets = new AssetBuilder(loadResolved(manifests({ kubernetesVersion: `${minor}.0` })));
-  for (const tag of [assets.release.cloudController, assets.release.autoscaler]) expect(tag).toContain(`v${minor}.`);
-  for (const file of Object.values(CHARTS)) expect(assets.file(file).sha256).toMatch(/^[0-9a-f]{64}$/);
+  const more = { clusterAutoscaler: { enabled: true }, containerd: { nvidiaGPU: { enabled: true } } };
+  const assets = new AssetBuilder(loadResolved(manifests({ kubernetesVersion: `${minor}.0`, ...more })));
+  const images = assets.images().filter(({ canonical }) => /cloud-controller|autoscaler/.test(canonical));
+  expect(images.map(({ canonical }) => canonical.includes(`:v${minor}.`))).toEqual([true, true]);
+  const charts = assets.files().filter(({ published }) => published?.endsWith('index.yaml'));
+  expect(charts.map(({ sha256 }) => sha256)).toEqual(Array(5).fill(expect.stringMatching(/^[0-9a-f]{64}$/)));
 });
 
 test("a chart without a hash gets its own version's digest from the index beside it", async () => {

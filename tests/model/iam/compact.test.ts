@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { permit } from '../../../src/api/statements.js';
 import { compactStatements } from '../../../src/model/iam/compact.js';
-import { permit } from '../../../src/model/iam/policy.js';
 
 test('statements that differ only in their actions, or only in their resources, become one without repeats', () => {
   const statements = [permit(['a', 'b'], '*'), permit(['c'], 'x'), permit(['b', 'd'], '*'), permit(['c'], ['x', 'y'])];

@@ -1,31 +1,21 @@
+import type { ReleaseContext } from '../../../addons/addon.js';
+import { chartAt } from '../../../addons/charts.js';
+import { listAddons } from '../../../addons/list.js';
 import type { AddonDocument, AddonRelease } from '../../../api/formats/addon-document.js';
 import { ADDONS_FILE, releaseKey } from '../../../api/formats/addon-status.js';
+import { PORTS } from '../../../api/names.js';
 import { formatDocuments } from '../../../api/reading/document.js';
 import type { Addons } from '../../../api/resolved/kubeadm/addons.js';
 import { SYSTEM_NAMESPACE } from '../../../api/settings/addons.js';
 import { formatImage, parseImage } from '../../../api/values/image-reference.js';
-import { type Addon, toChartFile, CHARTS, enabledAddons } from '../../../assets/catalog/charts.js';
+import { deeplySorted } from '../../../api/values/sorted.js';
 import { helmFile } from '../../../assets/catalog/files.js';
 import { clusterFile } from '../../../aws/s3/cluster-file.js';
 import { task } from '../../../engine/task.js';
 import type { AwsTask } from '../../context.js';
-import { deeplySorted } from '../../sorted.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
+import { egressProxyConfig } from '../egress-proxy.js';
 import type { Infrastructure } from '../infrastructure.js';
-import { autoscalerSettings } from './autoscaler.js';
-import { ciliumSettings } from './cilium.js';
-import { cloudControllerSettings } from './cloud-controller.js';
-import { ebsDriverSettings } from './ebs.js';
-import { devicePluginSettings } from './nvidia.js';
-import type { AddonSettings } from './values.js';
-
-const SETTINGS: Record<Addon, (context: KubeadmModelContext, outputs: ApplyTimeOutputs) => AddonSettings> = {
-  cilium: ciliumSettings,
-  'aws-cloud-controller-manager': cloudControllerSettings,
-  'aws-ebs-csi-driver': ebsDriverSettings,
-  'cluster-autoscaler': autoscalerSettings,
-  'nvidia-device-plugin': devicePluginSettings,
-};
 
 /** The document is published once the role may do what its releases need. */
 export function modelAddons(context: KubeadmModelContext, infrastructure: Infrastructure): AwsTask[] {
@@ -42,12 +32,7 @@ export function modelAddons(context: KubeadmModelContext, infrastructure: Infras
 
 function buildAddonDocument(context: KubeadmModelContext, outputs: ApplyTimeOutputs): AddonDocument {
   const { cluster, assets } = context;
-  const addons = enabledAddons(cluster.addons).map((name) => ({
-    name,
-    namespace: SYSTEM_NAMESPACE,
-    chart: assets.download(CHARTS[name]),
-    ...SETTINGS[name](context, outputs),
-  }));
+  const addons = buildAddonReleases(context, outputs);
   const userReleases = cluster.addons.helmCharts
     .map((chart) => buildUserRelease(context, chart))
     .sort((a, b) => (releaseKey(a) < releaseKey(b) ? -1 : 1));
@@ -56,7 +41,7 @@ function buildAddonDocument(context: KubeadmModelContext, outputs: ApplyTimeOutp
     values: deeplySorted(release.values),
   }));
   return {
-    formatVersion: chooseFormatVersion(releases, context.facts.publishedAddons),
+    formatVersion: chooseFormatVersion(releases, addons, context.facts.publishedAddons),
     network: { plugin: cluster.networkPlugin, servesServices: cluster.addons.cilium?.servesServices ?? false },
     helm: {
       amd64: assets.download(helmFile(assets.release, 'amd64')),
@@ -66,22 +51,48 @@ function buildAddonDocument(context: KubeadmModelContext, outputs: ApplyTimeOutp
   };
 }
 
+function buildAddonReleases(context: KubeadmModelContext, outputs: ApplyTimeOutputs): AddonRelease[] {
+  const { cluster, groups, facts, assets } = context;
+  const releaseContext: ReleaseContext = {
+    cluster,
+    groups,
+    facts,
+    image: (canonical) => assets.image(canonical),
+    api: { host: outputs.internalHost, port: String(PORTS.apiFront) },
+    readVpcId: outputs.readVpcId,
+    proxy: egressProxyConfig(context, outputs),
+  };
+  const addons = listAddons(cluster).map((addon) => ({ ...addon, namespace: addon.namespace ?? SYSTEM_NAMESPACE }));
+  return addons.map((addon) => {
+    const needs = addons.filter(({ name }) => addon.needs?.includes(name)).map(releaseKey);
+    return {
+      name: addon.name,
+      namespace: addon.namespace,
+      chart: addon.chart && assets.download(addon.chart),
+      needs: needs.length > 0 ? needs : undefined,
+      ...addon.configure(releaseContext),
+    };
+  });
+}
+
 /**
  * The controller of 0.1.0 lets Helm delete volume claims, and leaves a document of format 2 alone. So a cluster that
  * may still run it keeps format 1, and its add-ons, only until one of the user's charts is upgraded or uninstalled.
+ * Nor can it install a release that has no chart.
  */
 function chooseFormatVersion(
   releases: AddonRelease[],
+  addons: AddonRelease[],
   published: AddonDocument | undefined,
 ): AddonDocument['formatVersion'] {
-  if (published?.formatVersion !== 1) return 2;
+  if (published?.formatVersion !== 1 || releases.some(({ chart }) => !chart)) return 2;
   const serializeInputs = (release?: AddonRelease): string =>
-    JSON.stringify([release?.chart.sha256, release?.values, release?.kustomization]);
+    JSON.stringify([release?.chart?.sha256, release?.values, release?.kustomization]);
   const wanted = new Map(releases.map((release) => [releaseKey(release), release]));
   const isUntouched = (old: AddonRelease): boolean => {
     const next = wanted.get(releaseKey(old));
-    // kwarm's add-ons have no volume claims, but volumes may depend on them.
-    if (old.namespace === SYSTEM_NAMESPACE && Object.hasOwn(SETTINGS, old.name)) return next !== undefined;
+    // kwarm's add-ons have no volume claims, but volumes may depend on one that goes.
+    if (addons.some((addon) => releaseKey(addon) === releaseKey(old))) return true;
     return serializeInputs(old) === serializeInputs(next);
   };
   return published.releases.every(isUntouched) ? 1 : 2;
@@ -97,7 +108,7 @@ function buildUserRelease(context: KubeadmModelContext, chart: Addons['helmChart
   return {
     name: chart.name,
     namespace: chart.namespace,
-    chart: context.assets.download(toChartFile(chart.url)),
+    chart: context.assets.download(chartAt(chart.url)),
     values: chart.values ?? {},
     kustomization: images.length > 0 ? { images } : undefined,
   };

@@ -1,8 +1,8 @@
 import { TAGS } from '../../../api/names.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
+import { buildArn, clusterTagCondition, permit, type Statement } from '../../../api/statements.js';
 import type { ModelContext } from '../../context.js';
 import { drainHookPermission } from '../../iam/hook-permissions.js';
-import { buildArn, clusterTagCondition, permit, type Statement } from '../../iam/policy.js';
 import { roleSlug } from '../../names.js';
 
 /**

@@ -1,10 +1,10 @@
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import type { GroupRole, Role } from '../../../api/settings/group.js';
+import type { Statement } from '../../../api/statements.js';
 import type { ModelContext } from '../../context.js';
 import { denyPrivateObjects } from '../../iam/denials.js';
 import { instancePermissions } from '../../iam/permissions.js';
-import type { Statement } from '../../iam/policy.js';
-import { addonPermissions } from './addon-permissions.js';
+import { addonPermissions, chartPermission } from './addon-permissions.js';
 import { controlPlanePermissions } from './control-plane-permissions.js';
 import { controllerPermissions } from './controller-permissions.js';
 
@@ -17,6 +17,6 @@ export function rolePermissions(context: ModelContext<KubeadmCluster>, role: Gro
 
 /** What a role needs beyond the agent's own permissions. */
 export function kubeadmPermissions(context: ModelContext<KubeadmCluster>, role: Role): Statement[] {
-  if (role === 'Node') return [];
-  return [controlPlanePermissions, controllerPermissions, addonPermissions].flatMap((each) => each(context));
+  const own = role === 'Node' ? [] : [controlPlanePermissions, controllerPermissions, chartPermission];
+  return [...own.flatMap((each) => each(context)), ...addonPermissions(context, role)];
 }

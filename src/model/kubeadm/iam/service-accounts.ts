@@ -1,9 +1,10 @@
+import { iamArn, type Statement } from '../../../api/statements.js';
 import { iamRolePolicy } from '../../../aws/iam/role-policy.js';
 import { iamRole } from '../../../aws/iam/role.js';
 import { task } from '../../../engine/task.js';
 import type { AwsTask } from '../../context.js';
 import { denyPrivateObjects } from '../../iam/denials.js';
-import { iamArn, buildPolicy, type Statement } from '../../iam/policy.js';
+import { buildPolicy } from '../../iam/policy.js';
 import { modelUsersPolicy } from '../../iam/role-extras.js';
 import { type ServiceAccount, serviceAccountRoleName } from '../../names.js';
 import { buildTags } from '../../tags.js';

@@ -1,3 +1,4 @@
+import { listAddons } from '../../../addons/list.js';
 import type { GroupRole, Role } from '../../../api/settings/group.js';
 import { normalizeSource } from '../../../api/values/cidr.js';
 import { DEFAULT_ROUTE_CIDR } from '../../../aws/network/route.js';
@@ -54,6 +55,7 @@ export function modelFirewall(context: KubeadmModelContext, network: Network): F
     ports('tcp', ETCD_PORTS.last + 1, 65_535),
     ports('udp', 1, 65_535),
     ports('icmp', -1),
+    ...listAddons(cluster).flatMap(({ protocols = [] }) => protocols.map((number) => ({ Protocol: String(number) }))),
   ];
   const { first, last, sources: nodePortAccess } = cluster.nodePorts;
   const nodePorts = ['tcp', 'udp'].map((protocol) => ports(protocol, first, last));

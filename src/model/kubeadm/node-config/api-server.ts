@@ -3,7 +3,7 @@ import type { Component, ControlPlaneConfig, Mount } from '../../../api/formats/
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { ADMISSION_LISTS, API_FILES } from '../../../api/settings/components.js';
 import { getJwksUrl } from '../../../api/settings/issuer.js';
-import { sortedByKey } from '../../sorted.js';
+import { sortedByKey } from '../../../api/values/sorted.js';
 import type { KubeadmModelContext } from '../context.js';
 import { buildComponent } from './components.js';
 

@@ -5,7 +5,7 @@ import type { Server } from '../../../api/settings/components.js';
 import { schemas } from '../../../api/validators.generated.js';
 import { isMapping } from '../../../api/values/mapping.js';
 import { parseQuantity } from '../../../api/values/quantity.js';
-import { sortedByKey } from '../../sorted.js';
+import { sortedByKey } from '../../../api/values/sorted.js';
 
 const CLUSTER_FIELDS = schemas.Cluster.properties?.spec?.properties;
 

@@ -1,9 +1,9 @@
 import type { ControlPlaneConfig } from '../../../api/formats/control-plane-config.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { parseTaint } from '../../../api/settings/group.js';
+import { sortedByKey } from '../../../api/values/sorted.js';
 import { kubeadmImages } from '../../../assets/catalog/images.js';
 import { iamRoleName } from '../../names.js';
-import { sortedByKey } from '../../sorted.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { buildApiServer, buildAuthentication } from './api-server.js';
 import { buildComponent, buildResources } from './components.js';

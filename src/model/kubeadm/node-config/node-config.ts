@@ -2,6 +2,7 @@ import type { KubeadmNodeConfig, NodeFile } from '../../../api/formats/node-conf
 import type { Architecture } from '../../../api/names.js';
 import type { NodeGroup } from '../../../api/resolved/group.js';
 import { buildTomlSettings } from '../../../api/settings/containerd.js';
+import { deeplySorted, sortedByKey } from '../../../api/values/sorted.js';
 import { resolveContainerdVersion, nodeFiles } from '../../../assets/catalog/files.js';
 import { resolveSandboxImage } from '../../../assets/catalog/images.js';
 import { buildHeader } from '../../node-config/header.js';
@@ -9,7 +10,6 @@ import { nodeLabels } from '../../node-config/labels.js';
 import { buildMachineConfig } from '../../node-config/machine.js';
 import { buildPullConfig } from '../../node-config/pulls.js';
 import { buildTerminations } from '../../node-config/terminations.js';
-import { deeplySorted, sortedByKey } from '../../sorted.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { egressProxyConfig } from '../egress-proxy.js';
 import { buildControlPlaneConfig } from './control-plane.js';

@@ -1,3 +1,4 @@
+import { iamArn } from '../../../api/statements.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import { getIamPath } from '../../../aws/iam/iam-resource.js';
 import { iamRole } from '../../../aws/iam/role.js';
@@ -6,7 +7,6 @@ import { vpc } from '../../../aws/network/vpc.js';
 import { listChanges, type Plan } from '../../../engine/plan.js';
 import type { Outputs } from '../../../engine/resource.js';
 import { getTaskKey } from '../../../engine/task.js';
-import { iamArn } from '../../../model/iam/policy.js';
 import type { KubeadmModelContext } from '../../../model/kubeadm/context.js';
 import { kubeadmPermissions } from '../../../model/kubeadm/iam/roles.js';
 import { serviceAccountRoleName } from '../../../model/names.js';

@@ -1,7 +1,7 @@
-import { GROUP_PRIORITIES_ANNOTATION, toExpanderPriorities } from '../../../api/formats/expander-priorities.js';
-import { findNamedExpander, tryParseGroupPattern, usesPriorityExpander } from '../../../api/settings/autoscaler.js';
-import { sortedByKey } from '../../sorted.js';
-import type { KubeadmModelContext } from '../context.js';
+import { GROUP_PRIORITIES_ANNOTATION, toExpanderPriorities } from '../../api/formats/expander-priorities.js';
+import { findNamedExpander, tryParseGroupPattern, usesPriorityExpander } from '../../api/settings/autoscaler.js';
+import { sortedByKey } from '../../api/values/sorted.js';
+import type { AddonContext } from '../addon.js';
 
 /** The expander takes a group that no pattern matches only if no other will do. */
 const UNMATCHED = -1;
@@ -10,7 +10,7 @@ const UNMATCHED = -1;
  * The chart always owns the expander's ConfigMap, and fills it with the user's priorities. They hold until the
  * controller refines them, which it does only where the annotation is there.
  */
-export function priorityValues({ cluster, groups }: KubeadmModelContext): Record<string, unknown> {
+export function priorityValues({ cluster, groups }: AddonContext): Record<string, unknown> {
   const spec = cluster.addons.autoscaler ?? {};
   const { createPriorityExpanderConfig = true, customPriorityExpanderConfig: custom } = spec;
   if (!createPriorityExpanderConfig || !usesPriorityExpander(spec)) return {};

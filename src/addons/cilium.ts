@@ -1,15 +1,11 @@
-import { type Cilium, isFeatureEnabled } from '../../../api/settings/addons.js';
-import { isMapping } from '../../../api/values/mapping.js';
-import { ciliumImages } from '../../../assets/catalog/images.js';
-import { isEmpty } from '../../../engine/values.js';
-import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
-import {
-  type AddonSettings,
-  apiAddress,
-  controlPlaneTolerations,
-  CONTROL_PLANE_SELECTOR,
-  getReplicaCount,
-} from './values.js';
+import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
+import { type Cilium, isFeatureEnabled } from '../api/settings/addons.js';
+import { bareVersion } from '../api/settings/cluster.js';
+import { type Addon, namedBy, type ReleaseContext, type ReleaseSettings } from './addon.js';
+import { chartAt } from './charts.js';
+import { controlPlaneTolerations, CONTROL_PLANE_SELECTOR, getReplicaCount, withoutEmpty } from './values.js';
+
+export const CILIUM = '1.18.12';
 
 // A node has these until Cilium, and the cloud controller, are running on it.
 const EARLY_TAINTS = [
@@ -21,18 +17,33 @@ const EARLY_TAINTS = [
 // Helm makes Hubble's certificates, and nothing would renew them between upgrades.
 const CERTIFICATE_DAYS = 3650;
 
+export function cilium({ addons: { cilium: spec } }: KubeadmCluster): Addon | undefined {
+  if (!spec) return undefined;
+  const { agent, operator, relay } = ciliumImages(spec);
+  // The schema vouches for a version, so a fault in the name is the registry's.
+  const field = spec.registry === undefined ? 'version' : 'registry';
+  return {
+    name: 'cilium',
+    chart: chartAt(`https://helm.cilium.io/cilium-${CILIUM}.tgz`),
+    images: [
+      { name: agent, runsOn: 'everyNode', ...namedBy(['networking', 'cilium', field], spec[field]) },
+      { name: operator },
+      ...(isFeatureEnabled(spec.hubble) ? [{ name: relay }] : []),
+    ],
+    configure: (context) => configure(context, spec),
+  };
+}
+
 /** Where a value is undefined, the chart's default holds. */
-export function ciliumSettings(context: KubeadmModelContext, outputs: ApplyTimeOutputs): AddonSettings {
-  const { cluster, assets } = context;
-  const spec: Cilium = cluster.addons.cilium ?? {};
+function configure(context: ReleaseContext, spec: Cilium): ReleaseSettings {
+  const { cluster, api, image } = context;
   const images = ciliumImages(spec);
-  const api = apiAddress(outputs);
   const resources = {
     requests: { cpu: String(spec.cpuRequest ?? '25m'), memory: String(spec.memoryRequest ?? '128Mi') },
   };
   const values = {
     // `override` also drops the chart's digest, so that pods ask for the very name that warm instances pulled.
-    image: { override: assets.image(images.agent) },
+    image: { override: image(images.agent) },
     k8sServiceHost: api.host,
     k8sServicePort: api.port,
     kubeProxyReplacement: cluster.addons.cilium?.servesServices,
@@ -55,7 +66,7 @@ export function ciliumSettings(context: KubeadmModelContext, outputs: ApplyTimeO
     // Agents read their settings only when they start.
     rollOutCiliumPods: true,
     operator: {
-      image: { override: assets.image(images.operator) },
+      image: { override: image(images.operator) },
       replicas: getReplicaCount(context),
       nodeSelector: CONTROL_PLANE_SELECTOR,
       tolerations: controlPlaneTolerations(context, EARLY_TAINTS),
@@ -122,7 +133,7 @@ function ingressValues({ ingress, gatewayAPI }: Cilium): object {
   };
 }
 
-function hubbleValues({ cluster, assets }: KubeadmModelContext, spec: Cilium): object {
+function hubbleValues({ cluster, image }: ReleaseContext, spec: Cilium): object {
   return {
     tls: { ca: { certValidityDuration: CERTIFICATE_DAYS } },
     hubble: {
@@ -130,16 +141,15 @@ function hubbleValues({ cluster, assets }: KubeadmModelContext, spec: Cilium): o
       metrics: { enabled: spec.hubble?.metrics },
       tls: { auto: { certValidityDuration: CERTIFICATE_DAYS } },
       peerService: { clusterDomain: cluster.ranges.dnsDomain },
-      relay: { enabled: true, image: { override: assets.image(ciliumImages(spec).relay) }, rollOutPods: true },
+      relay: { enabled: true, image: { override: image(ciliumImages(spec).relay) }, rollOutPods: true },
     },
   };
 }
 
-/** Drops empty values, so that the plan shows only what was set. */
-function withoutEmpty(values: object): object {
-  const entries = Object.entries(values).map(([key, value]: [string, unknown]): [string, unknown] => [
-    key,
-    isMapping(value) ? withoutEmpty(value) : value,
-  ]);
-  return Object.fromEntries(entries.filter(([, value]) => !isEmpty(value)));
+function ciliumImages({
+  registry = 'quay.io',
+  version = CILIUM,
+}: Cilium): Record<'agent' | 'operator' | 'relay', string> {
+  const image = (name: string): string => `${registry.replace(/\/+$/, '')}/cilium/${name}:v${bareVersion(version)}`;
+  return { agent: image('cilium'), operator: image('operator-generic'), relay: image('hubble-relay') };
 }

@@ -1,9 +1,8 @@
-import { type AutoscalerFlag, DEFAULT_EXPANDER, listUserFlags } from '../../../api/settings/autoscaler.js';
-import { CILIUM_TAINT, isStartupTaint } from '../../../api/settings/startup-taints.js';
-import { parseImage } from '../../../api/values/image-reference.js';
-import { quoteForYaml } from '../../../api/values/yaml-text.js';
-import { autoscalerImage } from '../../../assets/catalog/images.js';
-import type { KubeadmModelContext } from '../context.js';
+import { type AutoscalerFlag, DEFAULT_EXPANDER, listUserFlags } from '../../api/settings/autoscaler.js';
+import { CILIUM_TAINT, isStartupTaint } from '../../api/settings/startup-taints.js';
+import { parseImage } from '../../api/values/image-reference.js';
+import { quoteForYaml } from '../../api/values/yaml-text.js';
+import type { AddonContext } from '../addon.js';
 
 /** Where a field is absent and no flag is here, the autoscaler's own default is also kOps's. */
 const DEFAULT_FLAGS = {
@@ -26,24 +25,24 @@ const FIRST_FAST_MINOR = 30;
 const PLAIN = /^([\w.,:/=@+-]*[\w.,/=@+-])?$/;
 
 /** The chart's values for the autoscaler's arguments. The user's flags replace kwarm's, but startup taints add up. */
-export function flagValues(context: KubeadmModelContext): Record<string, unknown> {
+export function flagValues(context: AddonContext, image: string): Record<string, unknown> {
   const own = listUserFlags(context.cluster.addons.autoscaler ?? {});
-  const defaults = Object.entries({ ...DEFAULT_FLAGS, ...(actsAtOnce(context) && FAST_FLAGS) })
+  const defaults = Object.entries({ ...DEFAULT_FLAGS, ...(actsAtOnce(context, image) && FAST_FLAGS) })
     .map(([name, value]) => ({ name, value }))
     .filter(({ name }) => !own.some((flag) => flag.name === name));
   return toChartValues([...defaults, ...startupTaintFlags(context), ...own]);
 }
 
 /** An image whose tag names no release is taken to be a recent one. */
-function actsAtOnce({ cluster, groups, assets }: KubeadmModelContext): boolean {
-  const minor = /^v?1\.(\d+)\.\d/.exec(parseImage(autoscalerImage(cluster, assets.release)).tag ?? '')?.[1];
+function actsAtOnce({ groups }: AddonContext, image: string): boolean {
+  const minor = /^v?1\.(\d+)\.\d/.exec(parseImage(image).tag ?? '')?.[1];
   return groups.some(({ warmPool }) => warmPool) && Number(minor ?? FIRST_FAST_MINOR) >= FIRST_FAST_MINOR;
 }
 
 /**
  * A startup taint can outlast NotReady. The new node would then seem unfit for its pods, and another would be launched.
  */
-function startupTaintFlags({ cluster, groups }: KubeadmModelContext): AutoscalerFlag[] {
+function startupTaintFlags({ cluster, groups }: AddonContext): AutoscalerFlag[] {
   const written = groups.flatMap(({ taints }) => taints.map(({ key }) => key));
   const keys = new Set([...(cluster.addons.cilium ? [CILIUM_TAINT] : []), ...written.filter(isStartupTaint).sort()]);
   return [...keys].map((value) => ({ name: 'startup-taint', value }));

@@ -1,0 +1,21 @@
+import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
+import type { Addon } from './addon.js';
+import { autoscaler } from './autoscaler/autoscaler.js';
+import { cilium } from './cilium.js';
+import { cloudController } from './cloud-controller.js';
+import { devicePlugin } from './device-plugin.js';
+import { ebsDriver } from './ebs-driver.js';
+
+// prettier-ignore
+const ADDONS: ((cluster: KubeadmCluster) => Addon | Addon[] | undefined)[] = [
+  cilium,
+  cloudController,
+  ebsDriver,
+  autoscaler,
+  devicePlugin,
+];
+
+/** The add-ons that are on, the most essential first. */
+export function listAddons(cluster: KubeadmCluster): Addon[] {
+  return ADDONS.flatMap((describe) => describe(cluster) ?? []);
+}
