@@ -20,8 +20,8 @@ export interface Cloud extends AwsClients, WaitContext {
   configBase: S3Folder;
   /** The name of the bucket that kwarm makes where the user gives none. */
   ownBucket: string;
-  /** kwarm's own programs, by their keys under `configBase`. */
-  bundles: Map<string, Uint8Array>;
+  /** One of kwarm's own programs, by its key under `configBase`. */
+  readBundle(key: string): Promise<Uint8Array>;
   /** Where the objects of each group's pool are under `configBase`. */
   poolObjects: {
     folder: string;

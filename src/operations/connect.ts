@@ -14,13 +14,12 @@ import { DOCKER_SECRET } from '../state/docker-secret.js';
 import { HUB_TOKEN, readSecret, type SecretFormat } from '../state/secrets.js';
 import { formatStored } from '../state/stored-json.js';
 import { getOwnBucketName } from './config-base.js';
-import { type Bundles, readBundles } from './versions/installation.js';
+import { readBundle } from './versions/installation.js';
 
 export interface Connection {
   state: ClusterState;
   cloud: Cloud;
   account: string;
-  bundles: Bundles;
 }
 
 /** Refuses credentials for another account than the cluster's, where it would look as if nothing existed. */
@@ -31,7 +30,7 @@ export async function connect(
   waits: WaitContext = { clock: systemClock },
 ): Promise<Connection> {
   const clients = awsClients(region, waits);
-  const [identity, bundles] = await Promise.all([clients.sts.send(new GetCallerIdentityCommand({})), readBundles()]);
+  const identity = await clients.sts.send(new GetCallerIdentityCommand({}));
   const account = required(identity.Account, 'the account');
   if (record.applied && record.applied.account !== account) {
     throw new KwarmError(
@@ -56,7 +55,7 @@ export async function connect(
     hookNames: HOOK_NAMES,
     configBase: folder,
     ownBucket: getOwnBucketName(record.id),
-    bundles: bundles.contents,
+    readBundle,
     poolObjects: {
       folder: POOLS_FOLDER,
       listingsFolder: LISTINGS_FOLDER,
@@ -70,5 +69,5 @@ export async function connect(
       parseCertificate: extractCaCertificate,
     },
   };
-  return { state, cloud, account, bundles };
+  return { state, cloud, account };
 }

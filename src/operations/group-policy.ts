@@ -12,6 +12,7 @@ import { validateDraft, toDraft } from './manifests/load.js';
 import { findGroup } from './manifests/stored.js';
 import { type ClusterOptions, notify, openCluster } from './options.js';
 import { getPlanner } from './update/planners.js';
+import { readBundleHashes } from './versions/installation.js';
 import { createWaitContext } from './wait-context.js';
 
 /** The IAM policy that kwarm gives its own role for this group, as JSON. Neither profile nor cluster need exist yet. */
@@ -25,7 +26,7 @@ export async function buildGroupPolicy(name: string, options: ClusterOptions): P
   const resolved = resolveManifests(manifests);
   const { cluster } = resolved;
   const url = resolveStoredConfigBase(manifests.cluster, state, record);
-  const [{ account, bundles }, secret, hubToken] = await Promise.all([
+  const [{ account }, secret, hubToken] = await Promise.all([
     connect(state, record, { region: cluster.region, configBase: url }, createWaitContext(options)),
     readSecret(state, DOCKER_SECRET),
     readSecret(state, HUB_TOKEN),
@@ -35,7 +36,7 @@ export async function buildGroupPolicy(name: string, options: ClusterOptions): P
     account,
     configBase: url,
     stateStore: state.store.location,
-    bundles: bundles.hashes,
+    bundles: await readBundleHashes(),
     secretRegistries: secret && listSecretRegistries(secret),
     hasHubToken: hubToken !== undefined,
   });

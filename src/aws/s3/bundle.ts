@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type AwsResource, required } from '../cloud.js';
+import type { AwsResource } from '../cloud.js';
 
 export type Program = 'agent' | 'control-plane-agent' | 'eks-agent' | 'controller';
 
@@ -22,7 +22,7 @@ export const bundle: AwsResource<{ Version?: string; Location: string }> = {
   predict: ({ Location }) => ({ id: Location }),
 
   async create(_name, { Location }, cloud) {
-    await cloud.configBase.write(Location, required(cloud.bundles.get(Location), Location));
+    await cloud.configBase.write(Location, await cloud.readBundle(Location));
     return { id: Location };
   },
 
@@ -31,6 +31,12 @@ export const bundle: AwsResource<{ Version?: string; Location: string }> = {
 
 export function formatBundleKey(program: Program, sha256: string): string {
   return `${BUNDLE_FOLDER}/${program}-${sha256}.mjs`;
+}
+
+export function parseBundleKey(key: string): { program: Program; sha256: string } {
+  const name = posix.basename(key, '.mjs');
+  const dash = name.lastIndexOf('-');
+  return { program: name.slice(0, dash) as Program, sha256: name.slice(dash + 1) };
 }
 
 /** The program, and the start of its hash. */

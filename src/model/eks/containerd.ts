@@ -1,4 +1,5 @@
 import { stringify } from 'smol-toml';
+import { parseMinorVersion } from '../../api/settings/cluster.js';
 import {
   CRI_IMAGES,
   CRI_RUNTIME,
@@ -25,7 +26,7 @@ const FIRST_MINOR_WITH_FORMAT_3 = 34;
  */
 export function formatContainerdConfig(additions: Record<string, TomlValue>, kubernetesVersion?: string): string {
   const entries = dottedEntries({ ...PULL_SETTINGS, ...additions }).filter(({ path }) => path.join() !== 'version');
-  const mayBeOld = Number(kubernetesVersion?.split('.')[1]) < FIRST_MINOR_WITH_FORMAT_3;
+  const mayBeOld = kubernetesVersion !== undefined && parseMinorVersion(kubernetesVersion) < FIRST_MINOR_WITH_FORMAT_3;
   const needsFormat3 = entries.some(({ path }) =>
     [CRI_IMAGES, CRI_RUNTIME].some((table) => isUnder(downgradeKey(path, 2), table)),
   );

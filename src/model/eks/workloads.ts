@@ -1,5 +1,6 @@
 import type { NodeTemplate } from '../../api/formats/warm-content.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
+import { parseMinorVersion } from '../../api/settings/cluster.js';
 import { architectureByName } from '../../api/settings/machine-image.js';
 import { isStartupTaint } from '../../api/settings/startup-taints.js';
 import { sortedByKey } from '../../api/values/sorted.js';
@@ -21,7 +22,7 @@ export function buildWorkloadFacts(
 }
 
 export function buildNodeTemplate({ cluster }: ModelContext, group: ResolvedGroup): NodeTemplate {
-  const hasGpuLabel = group.offersGpus && Number(cluster.kubernetesVersion.split('.')[1]) >= FIRST_MINOR_WITH_GPU_LABEL;
+  const hasGpuLabel = group.offersGpus && parseMinorVersion(cluster.kubernetesVersion) >= FIRST_MINOR_WITH_GPU_LABEL;
   return {
     labels: sortedByKey({ ...(hasGpuLabel && { 'nvidia.com/gpu.present': 'true' }), ...group.nodeLabels }),
     taints: group.taints.filter(({ key }) => !isStartupTaint(key)),

@@ -15,7 +15,11 @@ export function buildPullConfig(context: ModelContext, group: ResolvedGroup): Pu
   const pinned = (name: string): string =>
     toPin.has(runtimeName(name)) ? `${withTag(name)}@${facts.digest(runtimeName(name))}` : name;
   const downloads = assets.warmPoolImages(group);
-  const aliases = (downloads ?? []).map((name) => [pinned(name), canonicalNames(context, group, name)] as const);
+  const canonicalNames = indexCanonicalNames(context, group);
+  const aliases = (downloads ?? []).map((download) => {
+    const names = canonicalNames.get(runtimeName(download)) ?? [];
+    return [pinned(download), names.filter((name) => name !== download)] as const;
+  });
   const artifacts = buildArtifacts(context, group);
   // One image may be spelled in several ways, and the pool holds it under one.
   const warmUps = (group.warmPool?.warmUp ?? []).map((warmUp) => {
@@ -42,13 +46,15 @@ export function imagesToPin(groups: ResolvedGroup[], assets: AssetBuilder): stri
     .map((name) => assets.image(name));
 }
 
-function canonicalNames({ cluster, assets }: ModelContext, group: ResolvedGroup, download: string): string[] {
-  const { containerRegistry, containerProxy } = cluster.assets;
-  if (!containerRegistry && !containerProxy) return [];
-  const names = [...listPoolImages(group.warmPool), ...assets.contents.systemImages];
-  return [...new Set(names)]
-    .filter((name) => name !== download && runtimeName(assets.image(name)) === runtimeName(download))
-    .sort();
+/** The names that a mirror's images have elsewhere, by the runtime name of each download. */
+function indexCanonicalNames({ cluster, assets }: ModelContext, group: ResolvedGroup): Map<string, string[]> {
+  const index = new Map<string, string[]>();
+  if (!cluster.assets.containerRegistry && !cluster.assets.containerProxy) return index;
+  for (const name of [...new Set([...listPoolImages(group.warmPool), ...assets.contents.systemImages])].sort()) {
+    const download = runtimeName(assets.image(name));
+    index.set(download, [...(index.get(download) ?? []), name]);
+  }
+  return index;
 }
 
 /** Beside a digest, a missing tag no longer means `latest`. */

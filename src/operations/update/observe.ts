@@ -18,6 +18,7 @@ import { lookUpChecksums } from '../assets/checksums.js';
 import type { Connection } from '../connect.js';
 import type { ClusterOptions } from '../options.js';
 import { getSurgedMax } from '../roll/progress.js';
+import { readBundleHashes } from '../versions/installation.js';
 import { getGroupArchitecture } from './lookups/machines.js';
 import { checkReferences } from './lookups/references.js';
 import type { Observed } from './observed.js';
@@ -35,7 +36,7 @@ export async function observe(
   { signal, onEvent, skipChecks = false }: ClusterOptions,
   restored?: Pins,
 ): Promise<Observed> {
-  const { state, cloud, account, bundles } = connection;
+  const { state, cloud, account } = connection;
   const { cluster, groups } = manifests;
   const planner = getPlanner(cluster);
   const [{ dockerSecret, hubToken }, inventory, pinned, network] = await Promise.all([
@@ -88,7 +89,7 @@ export async function observe(
     configBase: cloud.configBase.url,
     stateStore: state.store.location,
     ownBucket: cloud.configBase.bucket === cloud.ownBucket ? cloud.ownBucket : undefined,
-    bundles: bundles.hashes,
+    bundles: await readBundleHashes(),
     ...network.facts,
     machineTypes: machines.types,
     image: (reference) => required(machines.images.get(reference), `the image ${reference}`),

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -7,16 +7,10 @@ import lt from 'semver/functions/lt.js';
 import manifest from '../../../package.json' with { type: 'json' };
 import { KwarmError } from '../../api/errors.js';
 import type { ClusterRecord } from '../../api/formats/cluster-record.js';
-import { formatBundleKey, type Program } from '../../aws/s3/bundle.js';
+import { parseBundleKey, type Program } from '../../aws/s3/bundle.js';
 import type { Facts } from '../../model/context.js';
 
 export const KWARM_VERSION = manifest.version;
-
-export interface Bundles {
-  hashes: Facts['bundles'];
-  /** By their keys under `configBase`. */
-  contents: Map<string, Uint8Array>;
-}
 
 /** An older kwarm would undo what a later one has made, or miss it. */
 export function rejectOlderKwarm({ applied }: Pick<ClusterRecord, 'applied'>): void {
@@ -32,28 +26,18 @@ export function wasAppliedByFirstRelease({ kwarmVersion }: { kwarmVersion: strin
   return lt(kwarmVersion, '0.2.0');
 }
 
-/** The programs that ship with this kwarm and run on instances. */
-export async function readBundles(): Promise<Bundles> {
-  const contents = new Map<string, Uint8Array>();
-  const readAndHash = async (program: Program): Promise<string> => {
-    const bytes = await readFile(resolveBundlePath(program));
-    const sha256 = createHash('sha256').update(bytes).digest('hex');
-    contents.set(formatBundleKey(program, sha256), bytes);
-    return sha256;
-  };
-  return {
-    hashes: {
-      version: KWARM_VERSION,
-      agent: await readAndHash('agent'),
-      'control-plane-agent': await readAndHash('control-plane-agent'),
-      'eks-agent': await readAndHash('eks-agent'),
-      controller: await readAndHash('controller'),
-    },
-    contents,
-  };
+/** A program that ships with this kwarm and runs on instances, by its key under `configBase`. */
+export async function readBundle(key: string): Promise<Uint8Array> {
+  const { program, sha256 } = parseBundleKey(key);
+  const path = resolveBundlePath(program);
+  const bytes = await readFile(path);
+  // Instances check the hash, so a wrong file would fail every launch.
+  if (hash('sha256', bytes) !== sha256)
+    throw new KwarmError(`${path} is not the file that this kwarm was built with. Install kwarm again.`);
+  return bytes;
 }
 
-/** The hashes alone, as the build noted them. They are all that an offline plan needs. */
+/** As the build noted them, so that a plan need not read the programs. */
 export async function readBundleHashes(): Promise<Facts['bundles']> {
   const text = await readFile(join(dirname(resolveBundlePath('agent')), 'bundles.json'), 'utf8');
   return { version: KWARM_VERSION, ...(JSON.parse(text) as Record<Program, string>) };

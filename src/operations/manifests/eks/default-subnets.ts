@@ -4,11 +4,11 @@ import type { EksCluster } from '../../../api/resolved/eks/cluster.js';
 import { describeEksCluster } from '../../../aws/eks/cluster.js';
 import { describeRouteTables, describeSubnets } from '../../../aws/network/describe.js';
 import { awsClients } from '../../../clients/aws/clients.js';
-import { systemClock } from '../../../clients/clock.js';
+import { SECOND, systemClock, withTimeout } from '../../../clients/clock.js';
 import { type ClusterOptions, notify } from '../../options.js';
 
 /** Writing a manifest should not wait out the retries that an update allows AWS. */
-const TIMEOUT = 10_000;
+const TIMEOUT = 10 * SECOND;
 
 const GIVE_SUBNETS = "Give the ids of the group's subnets with --subnet";
 
@@ -50,19 +50,22 @@ function findEgress(subnet: Subnet, tables: RouteTable[]): 'private' | 'public' 
 }
 
 async function readNetwork({ eksName, region }: EksCluster, options: ClusterOptions): Promise<Network> {
-  const timeout = AbortSignal.timeout(TIMEOUT);
-  const signal = AbortSignal.any([timeout, ...(options.signal ? [options.signal] : [])]);
-  const clients = awsClients(region, { clock: systemClock, signal });
+  const clock = systemClock;
+  const silence = new KwarmError(`AWS gave no answer within ${TIMEOUT / SECOND} s.`);
   try {
-    const { subnetIds, vpcId } = await describeEksCluster(clients.eks, eksName);
-    const [subnets, tables] = await Promise.all([
-      describeSubnets(clients, [{ Name: 'subnet-id', Values: subnetIds }]),
-      describeRouteTables(clients, [{ Name: 'vpc-id', Values: [vpcId] }]),
-    ]);
-    return { subnets, tables };
+    return await withTimeout({ clock, signal: options.signal }, TIMEOUT, silence, async (signal) => {
+      const clients = awsClients(region, { clock, signal });
+      const { subnetIds, vpcId } = await describeEksCluster(clients.eks, eksName);
+      const [subnets, tables] = await Promise.all([
+        describeSubnets(clients, [{ Name: 'subnet-id', Values: subnetIds }]),
+        describeRouteTables(clients, [{ Name: 'vpc-id', Values: [vpcId] }]),
+      ]);
+      return { subnets, tables };
+    });
   } catch (error) {
     if (isBug(error) || options.signal?.aborted) throw error;
-    const cause = timeout.aborted ? `AWS gave no answer within ${TIMEOUT / 1000} s.` : errorMessage(error);
-    throw new KwarmError(`${GIVE_SUBNETS}, since kwarm could not look up those of EKS cluster ${eksName}.\n${cause}`);
+    throw new KwarmError(
+      `${GIVE_SUBNETS}, since kwarm could not look up those of EKS cluster ${eksName}.\n${errorMessage(error)}`,
+    );
   }
 }
