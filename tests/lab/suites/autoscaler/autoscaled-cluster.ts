@@ -11,7 +11,7 @@ export const PATIENTLY = { timeout: 240_000, interval: 1000 };
 export const GROUP_LABEL = 'kops.k8s.io/instancegroup';
 
 /** More than half of a node: each such pod needs its own, and keeps it from being scaled down. */
-const WHOLE_NODE = { cpu: '1200m' };
+export const WHOLE_NODE = { cpu: '1200m' };
 
 /**
  * A cluster for a whole file, with an autoscaler that scales down within seconds. Its workers are tainted, so that only

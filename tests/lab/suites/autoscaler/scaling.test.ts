@@ -4,7 +4,7 @@ import { findPriority } from '../../autoscaler/stand-in/expanders.js';
 import { resultAnswer } from '../../front/answers.js';
 import { labForSuite } from '../../suite.js';
 import { until } from '../../until.js';
-import { AutoscaledCluster, GROUP_LABEL, PATIENTLY } from './autoscaled-cluster.js';
+import { AutoscaledCluster, GROUP_LABEL, PATIENTLY, WHOLE_NODE } from './autoscaled-cluster.js';
 
 const SPARE = 'kwarm/spare-of=spare';
 const ONE_PARKED = { minSize: 1, maxSize: 1 };
@@ -15,7 +15,7 @@ const cluster = new AutoscaledCluster(lab, 'scaling.lab.test', {
   gpu: { machineType: 'g4dn.xlarge' },
   zero: { warmPool: {} },
   burst: { maxSize: 3, warmPool: { maxSize: 1 } },
-  // By least waste, `cold` would win.
+  // By least waste of memory, `cold` would win. The two types have the same CPUs.
   warm: { maxSize: 20, nodeLabels: { either: 'yes' }, machineType: 't3.large', warmPool: ONE_PARKED },
   cold: { maxSize: 20, nodeLabels: { either: 'yes' } },
   spare: { maxSize: 2, warmPool: { spareNodes: 1 } },
@@ -53,7 +53,7 @@ test('the group with a parked instance is chosen ten times in ten, and no longer
   const choices = recordChoices(['warm', 'cold']);
   const choose = async (replicas) => {
     const before = choices.length;
-    await cluster.deploy('either', { either: 'yes' }, { replicas });
+    await cluster.deploy('either', { either: 'yes' }, { replicas, limits: { ...WHOLE_NODE, memory: '1Gi' } });
     return until('a choice', () => choices[before]);
   };
   await expect.poll(isWarmRankedFirst, PATIENTLY).toBe(true);
