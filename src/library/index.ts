@@ -1,5 +1,6 @@
 import { raceAbort } from '../api/abort.js';
 import { listAssets as listClusterAssets } from '../operations/assets/list.js';
+import { getClusterCost } from '../operations/cost/cluster-cost.js';
 import { withLock } from '../operations/lock.js';
 import { validateDraft, readFiles } from '../operations/manifests/load.js';
 import { saveManifests } from '../operations/manifests/stored.js';
@@ -10,7 +11,7 @@ import { readFileReplacement } from '../operations/update/replacement.js';
 import { applyUpdate, planUpdate } from '../operations/update/update.js';
 import { toPlainData, runOperation } from './call.js';
 import { validateOptions } from './options.js';
-import type { ApplyOptions, ApplyResult, Assets, ClusterOptions, FileOptions } from './types.js';
+import type { ApplyOptions, ApplyResult, Assets, ClusterOptions, Cost, FileOptions } from './types.js';
 import type { Manifests, Plan, PlanOptions, PreviewOptions, WarmPoolStatus } from './types.js';
 import type { RefreshOptions, RefreshResult } from './types.js';
 
@@ -89,6 +90,11 @@ export async function listWarmPools(options?: ClusterOptions): Promise<WarmPoolS
   });
 }
 
+/** What each pool and the whole cluster cost a month, from AWS's price list. */
+export async function getCost(options?: ClusterOptions): Promise<Cost> {
+  return runOperation(validateOptions('getCost', options), getClusterCost);
+}
+
 /** Takes the cluster's lock, and replaces the parked instances that are outdated or stale. */
 export async function refreshWarmPools(options?: RefreshOptions): Promise<RefreshResult> {
   return runOperation(validateOptions('refreshWarmPools', options), async ({ dryRun, ...callOptions }) => {
@@ -101,6 +107,11 @@ export async function refreshWarmPools(options?: RefreshOptions): Promise<Refres
   });
 }
 
-function toPublicPlan({ changes, notices, impact }: Plan): Plan {
-  return { changes: changes.map(toPlainData), notices, impact: toPlainData(impact) };
+function toPublicPlan({ changes, notices, impact, cost }: Plan): Plan {
+  return {
+    changes: changes.map(toPlainData),
+    notices,
+    impact: toPlainData(impact),
+    ...(cost && { cost: toPlainData(cost) }),
+  };
 }

@@ -54,6 +54,7 @@ const REFRESH: OptionRules<RefreshOptions> = {
 };
 
 const OPTIONS = {
+  getCost: CLUSTER,
   loadManifests: FILES,
   listAssets: { ...CLUSTER, files: paths },
   listWarmPools: CLUSTER,

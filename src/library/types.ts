@@ -36,6 +36,57 @@ export interface WarmPoolStatus {
   lastError: string | null;
 }
 
+/** So many of one thing that AWS charges for. Here and below, an amount is null where it is not known. */
+export interface CostLine {
+  /** Null for what belongs to the cluster as a whole. */
+  group: string | null;
+  /** Later releases may add uses. */
+  use: 'control-plane' | 'bastion' | 'serving' | 'spare' | 'parked' | 'etcd' | 'load-balancer' | 'nat';
+  /** For people to read. */
+  item: string;
+  count: number;
+  /** For all `count` of them. */
+  monthly: number | null;
+}
+
+export interface PoolCost {
+  group: string;
+  state: 'Stopped' | 'Running' | 'Hibernated';
+  parked: number;
+  spareNodes: number;
+  /** For the parked instances and the spare nodes. */
+  monthly: number | null;
+  /** For the same number of instances, all running. */
+  monthlyIfRunning: number | null;
+  /** The median of what its instances have reported. */
+  secondsToWarm: number | null;
+  /** For replacing every parked instance once. */
+  refresh: number | null;
+}
+
+/** What `get cost` shows. */
+export interface Cost {
+  cluster: string;
+  region: string;
+  currency: string;
+  monthly: number | null;
+  /** The sum of the lines whose price is known. */
+  monthlyAtLeast: number;
+  lines: CostLine[];
+  pools: PoolCost[];
+  /** Why an amount is unknown, and what the amounts leave out. */
+  notes: string[];
+}
+
+/** How a plan changes the monthly cost. */
+export interface PlanCost {
+  currency: string;
+  monthlyChange: number | null;
+  /** Only what changes. `count` and `monthly` are negative for what goes. */
+  lines: CostLine[];
+  notes: string[];
+}
+
 export interface Change {
   action: 'create' | 'update' | 'delete';
   kind: string;
@@ -60,6 +111,8 @@ export interface Plan {
   notices: string[];
   /** An entry for each existing group that the plan touches. */
   impact: Impact[];
+  /** Present where a plan against AWS changes something that has a price. */
+  cost?: PlanCost;
 }
 
 /** Later releases may add types. */

@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
 import type { Change, PlanSummary } from '../../operations/update/plan-summary.js';
+import { formatPlanCost } from './cost.js';
 import { formatImpact } from './plan-impact.js';
 import { formatPlan, formatChangeCounts } from './plan-text.js';
 import { escapeControlCharacters } from './terminal.js';
@@ -10,7 +11,7 @@ const MAX_LENGTH = 65_000;
 const MAX_IMPACT_LENGTH = MAX_LENGTH - 5_000;
 const MARKS = { create: '+', update: '~', delete: '-' } as const;
 
-/** A plan as a pull-request comment: counts, impact, the list of changes, notices, and the fields in a fold. */
+/** A plan as a pull-request comment: counts, impact, cost, the list of changes, notices, and the fields in a fold. */
 export function formatPlanMarkdown(plan: PlanSummary): string {
   const { changes, notices } = plan;
   const head = formatHead(plan);
@@ -30,13 +31,17 @@ export function formatSummaryMarkdown(plan: PlanSummary): string {
   return `${formatHead(plan).join('\n\n')}\n`;
 }
 
-function formatHead({ changes, impact = [] }: PlanSummary): string[] {
+function formatHead({ changes, impact = [], cost }: PlanSummary): string[] {
   let length = 0;
   const lines = impact
     .map((entry) => `- ${formatImpact(entry, formatInlineCode)}`)
     .filter((line) => (length += line.length + 1) <= MAX_IMPACT_LENGTH);
   if (lines.length < impact.length) lines.push(`- And ${impact.length - lines.length} more. \`-o table\` shows them.`);
-  return [`### kwarm: ${formatChangeCounts(changes)}`, ...(lines.length > 0 ? [lines.join('\n')] : [])];
+  return [
+    `### kwarm: ${formatChangeCounts(changes)}`,
+    ...(lines.length > 0 ? [lines.join('\n')] : []),
+    ...(cost ? [formatPlanCost(cost, formatInlineCode)] : []),
+  ];
 }
 
 /** Text from a manifest can neither end the span nor the line. */

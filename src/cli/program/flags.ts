@@ -39,7 +39,7 @@ export function planOutputOption(): Option {
 }
 
 export function summaryOption(): Option {
-  return new Option('--summary', 'show only the counts of the changes, and their impact on each group');
+  return new Option('--summary', 'show only the counts of the changes, their impact on each group, and any cost');
 }
 
 export function showSensitiveOption(): Option {

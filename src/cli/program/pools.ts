@@ -47,6 +47,14 @@ export function addPoolCommands({ create, get, remove, validate }: Verbs): void 
     .addHelpText('after', formatExample('kwarm get warmpools --name prod.example.com --watch'))
     .action(lazyAction(async () => (await import('../commands/warm-pools.js')).getWarmPools));
 
+  get
+    .command('cost [cluster]')
+    .alias('costs')
+    .description("show what each warm pool and the whole cluster cost a month, from AWS's price list")
+    .addOption(outputOption())
+    .addHelpText('after', formatExample('kwarm get cost --name prod.example.com'))
+    .action(lazyAction(async () => (await import('../commands/cost.js')).getCost));
+
   validate
     .command('warmpool [cluster]')
     .alias('warmpools')

@@ -32,7 +32,9 @@ export function buildProgram(): Command {
     program,
     create: program.command('create').description('add manifests, a secret or an SSH key to the state store'),
     validate: program.command('validate').description('check a cluster or its warm pools'),
-    get: program.command('get').description('show manifests, instances, assets, revisions, a policy or an SSH key'),
+    get: program
+      .command('get')
+      .description('show manifests, instances, costs, assets, revisions, a policy or an SSH key'),
     remove: program
       .command('delete')
       .description('delete a cluster, an instance group, an instance, a secret or an SSH key'),

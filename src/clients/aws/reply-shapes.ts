@@ -20,6 +20,7 @@ const SUCCESS_CHECKS = {
   elasticloadbalancing: checkQuery,
   iam: checkQuery,
   kms: checkJson,
+  pricing: checkJson,
   s3: checkS3,
   ssm: checkJson,
   sts: checkQuery,
@@ -37,6 +38,7 @@ const JSON_MEMBERS: Record<string, string> = {
   DescribeRepositories: 'repositories',
   GetAuthorizationToken: 'authorizationData',
   GetParameter: 'Parameter',
+  GetProducts: 'PriceList',
   ListAccessEntries: 'accessEntries',
 };
 

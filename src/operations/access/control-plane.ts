@@ -10,6 +10,8 @@ import type { AppliedCluster, KubernetesApi } from './kubernetes-api.js';
 
 /** The part of the commands on a running cluster that depends on who runs its control plane. */
 export interface ControlPlane {
+  /** What `get cost` leaves out because someone else has made it. */
+  costNotes: string[];
   findApi(cluster: AppliedCluster, options: ClusterOptions & { internal?: boolean }): Promise<KubernetesApi>;
   getTenancy(cloud: Cloud): Tenancy;
   /** Why the client could not see a drain through. It is asked before the first change. */

@@ -4,6 +4,7 @@ import type { ResolvedGroup } from '../../api/resolved/group.js';
 import type { Volume } from '../../api/settings/volumes.js';
 import { formatSeconds, MIB } from '../../api/values/units.js';
 import type { Bandwidth } from '../../aws/compute/machine-type.js';
+import { GP3_BASELINE } from '../cost/items.js';
 import type { Machines } from '../update/lookups/machines.js';
 import type { ImageVolume } from './image-volume.js';
 
@@ -21,8 +22,8 @@ export interface TransferEstimate {
 
 /** An instance holds its maximum for this long, at least once a day. Then it falls to its baseline. */
 const BURST_SECONDS = 1800;
-/** What gp3 includes, its highest throughput, and its list prices in us-east-1, in dollars a month. */
-const GP3 = { iops: 3000, throughput: 125, maxThroughput: 2000, iopsPerMiB: 4, perIops: 0.005, perMiB: 0.04 };
+/** What gp3 includes, and its limits. */
+const GP3 = { ...GP3_BASELINE, maxThroughput: 2000, iopsPerMiB: 4 };
 /** A smaller gain is not worth a change. */
 const MIN_GAIN = 1.25;
 
@@ -75,15 +76,10 @@ export function adviseThroughput({ volume, bytes }: DiskLoad, bandwidth: Bandwid
   const change = isGp3 ? `set this to ${throughput}` : `use gp3 with a throughput of ${throughput}`;
   const moreIops = iops > Math.max(isGp3 ? (volume.iops ?? 0) : 0, GP3.iops) ? ` and ${iops} IOPS` : '';
   const time = formatSeconds(estimateTransfer(better, bytes, bandwidth).estimatedSeconds);
-  const dollars = Math.round(priceExtras(better) - (isGp3 ? priceExtras(volume) : 0));
   return {
     field: isGp3 ? volume.fields.throughput : volume.fields.type,
-    advice: `for ${time}, ${change}${moreIops}, which adds about $${dollars} a month to each instance, parked or not (us-east-1's list prices)`,
+    advice: `for ${time}, ${change}${moreIops}, which AWS charges for on each instance, parked or not (a plan shows how much)`,
   };
-}
-
-function priceExtras({ iops = GP3.iops, throughput = GP3.throughput }: Volume): number {
-  return (iops - GP3.iops) * GP3.perIops + (throughput - GP3.throughput) * GP3.perMiB;
 }
 
 /** In MiB/s. Only gp3 states it; that of the other types follows from their size or IOPS. */

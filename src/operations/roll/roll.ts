@@ -55,7 +55,7 @@ export async function planRoll(options: RollOptions): Promise<PendingRoll> {
     ? { via: 'none' }
     : { via: 'api', kube: createAdminClient(api) };
   return planRollWithContext(
-    { ...context, planUpdate: () => planUpdate({ ...options, skipChecks: true }) },
+    { ...context, planUpdate: () => planUpdate({ ...options, skipChecks: true, skipCost: true }) },
     access,
     api,
     options,

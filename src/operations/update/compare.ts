@@ -32,8 +32,12 @@ import { checkVolumeEncryption } from './refusals/volume-key.js';
 import { chooseManifests, type ChosenManifests, type Replacement } from './replacement.js';
 import { resolveWithAws } from './resolve.js';
 
-/** A first apply plans twice, and the second plan takes over the results of the first one's checks. */
-export type PlanOptions = DrainOptions & { preflights?: PreflightResults };
+export type PlanOptions = DrainOptions & {
+  /** A first apply plans twice, and the second plan takes over the results of the first one's checks. */
+  preflights?: PreflightResults;
+  /** For a plan that nobody is shown. */
+  skipCost?: boolean;
+};
 
 /** What the state store, or a replacement of its manifests, asks for. */
 export interface DesiredState extends ChosenManifests {

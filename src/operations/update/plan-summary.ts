@@ -2,6 +2,7 @@ import type { Cloud } from '../../aws/cloud.js';
 import { type Change, listChanges, type Plan } from '../../engine/plan.js';
 import type { ModelContext } from '../../model/context.js';
 import { describePoolSize } from '../../model/group/warm-pool.js';
+import type { PlanCost } from '../cost/plan-cost.js';
 import type { GroupDrain } from '../drain/plan.js';
 import { drainNotices, listInstanceDeletions, offlineDrainNotices } from '../drain/summary.js';
 import { releaseNotices, withReleaseDeletions } from './helm-releases.js';
@@ -18,7 +19,12 @@ export interface PlanSummary {
   notices: string[];
   /** Absent only for the deletion of a whole cluster. */
   impact?: ImpactEntry[];
+  /** Present where a plan against AWS changes something that has a price. */
+  cost?: PlanCost;
 }
+
+/** The plan of an update, unlike that of a deletion, always has its impact. */
+export type UpdateSummary = PlanSummary & { impact: ImpactEntry[] };
 
 /**
  * Adds to the notices what each pool will hold, wherever the plan touches it or its group, and which instances go.
@@ -29,7 +35,7 @@ export function summarisePlan(
   modelContext: ModelContext,
   notices: string[],
   leaving?: { drains: GroupDrain[]; cloudOnly?: boolean },
-): Required<PlanSummary> {
+): UpdateSummary {
   const changes = withReleaseDeletions(listChanges(plan));
   const names = new Set(
     impact.filter(({ resizesPool }) => resizesPool).map(({ autoScalingGroup }) => autoScalingGroup),

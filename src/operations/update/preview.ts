@@ -11,7 +11,7 @@ import { resolveConfigBase, rejectExposedKeys } from '../config-base.js';
 import { validateAsApplied, validateForPlan, readFiles } from '../manifests/load.js';
 import { readBundleHashes } from '../versions/installation.js';
 import { computeImpact } from './impact/impact.js';
-import { type PlanSummary, summarisePlan } from './plan-summary.js';
+import { summarisePlan, type UpdateSummary } from './plan-summary.js';
 import { getPlanner } from './planners.js';
 import { validateImmutableFields } from './refusals/immutable-fields.js';
 import { rejectUnsafeChanges } from './refusals/unsafe-changes.js';
@@ -26,7 +26,7 @@ export interface PreviewOptions {
 }
 
 /** A plan that needs no network, credentials or state. */
-export async function preview({ files, from = [], state }: PreviewOptions): Promise<Required<PlanSummary>> {
+export async function preview({ files, from = [], state }: PreviewOptions): Promise<UpdateSummary> {
   if (files.includes('-') && from.includes('-'))
     throw new KwarmError('Standard input can stand for -f or for --from, not both.');
   const wanted = validateForPlan(await readFiles(files));

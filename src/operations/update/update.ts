@@ -1,5 +1,6 @@
 import { errorMessage } from '../../api/errors.js';
 import { resolveClusterName } from '../../api/reading/load.js';
+import { pricePlan } from '../cost/plan-cost.js';
 import { type DrainOptions, rejectUndrainable } from '../drain/apply.js';
 import { type LockOptions, withLock } from '../lock.js';
 import { listChangedManifests } from '../manifests/revisions.js';
@@ -9,11 +10,11 @@ import { compareWithAws, type PlanOptions, readDesiredState, type DesiredState }
 import type { GroupImpact } from './impact/impact.js';
 import type { Observed } from './observed.js';
 import { unlessEmpty } from './pins/record.js';
-import { type PlanSummary, summarisePlan } from './plan-summary.js';
+import { summarisePlan, type UpdateSummary } from './plan-summary.js';
 import type { PreflightResults } from './preflight/preflight.js';
 import type { FileReplacement, Replacement } from './replacement.js';
 
-export interface UpdatePlan extends Required<PlanSummary> {
+export interface UpdatePlan extends UpdateSummary {
   cluster: string;
   groups: GroupImpact[];
   /** The stored manifests that an apply adds, changes or removes, as `Kind/name`. */
@@ -50,13 +51,15 @@ export async function planUpdate(given: PlanOptions, replacement?: Replacement):
   const comparison = await compareWithAws(wanted, options);
   const { drains, modelContext } = comparison;
   if (!options.lock && replacement?.from !== 'files') await tryToStoreLookups(wanted, comparison, options);
-  const notices = [...manifests.notices, ...comparison.notices];
+  const priced = options.skipCost ? undefined : await pricePlan(comparison, modelContext.cluster.vpc.id);
+  const notices = [...manifests.notices, ...comparison.notices, ...(priced?.notices ?? [])];
   if (isNew && !options.lock)
     notices.push(
       `${state.name} is not in ${state.store.location} yet. An apply adds it, with an id other than this plan's.`,
     );
   return {
     ...summarisePlan(comparison, modelContext, notices, { drains, cloudOnly: options.drain?.cloudOnly }),
+    cost: priced?.cost,
     cluster: state.name,
     groups: comparison.impact,
     changedManifests: replacements ? listChangedManifests(record.manifests, replacements) : [],
@@ -78,7 +81,7 @@ function withClusterName<T extends ClusterOptions>(options: T, replacement?: Rep
 async function validateFirstApply(options: PlanOptions, files?: FileReplacement): Promise<void> {
   const state = await openCluster(options);
   if ((await state.find())?.applied) return;
-  await planUpdate({ ...options, onEvent: undefined }, files).catch(async (error: unknown) => {
+  await planUpdate({ ...options, onEvent: undefined, skipCost: true }, files).catch(async (error: unknown) => {
     // If another apply has begun meanwhile, this plan has seen half of its work.
     if (!(await state.find())?.applied) throw error;
   });

@@ -20,6 +20,7 @@ import { resultAnswer } from './answers.js';
 import { GetAuthorizationToken } from './ecr-actions.js';
 import { notModelled } from './errors.js';
 import { FORWARD } from './forward.js';
+import { GetProducts } from './pricing-actions.js';
 import * as ssmActions from './ssm-actions.js';
 
 /** Each is `Action(cloud, params, call)`, and gives what the SDK would, or FORWARD. Other actions go to moto. */
@@ -38,6 +39,7 @@ const ACTIONS = {
   eks: { ...accessActions, ...clusterActions },
   elasticloadbalancing: targetActions,
   iam: iamActions,
+  pricing: { GetProducts },
   ssm: ssmActions,
   sts: { AssumeRoleWithWebIdentity, GetCallerIdentity: iamActions.GetCallerIdentity },
 };

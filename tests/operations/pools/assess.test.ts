@@ -20,7 +20,7 @@ function assess(gigabytes, bandwidth = undefined, spec = {}) {
   return { ...report, problems };
 }
 
-test('a default volume reads 15 GB in two minutes, and the advice names a throughput and its cost', () => {
+test('a default volume reads 15 GB in two minutes, and the advice names a throughput and quotes no price', () => {
   expect(assess(15)).toMatchObject({
     warming: { estimatedSeconds: 115 },
     firstRead: {
@@ -30,20 +30,20 @@ test('a default volume reads 15 GB in two minutes, and the advice names a throug
       streamingSeconds: undefined,
     },
     problems: [
-      expect.stringMatching(/^spec.rootVolumeThroughput: .* for 20 s, set this to 750, which adds about \$25 a month/),
+      expect.stringMatching(/^spec.rootVolumeThroughput: .* for 20 s, set this to 750, which AWS charges for [^$]*$/),
     ],
   });
 });
 
 test("the advice stops at the instance's limit, and says that streaming would beat the disk", () => {
   expect(assess(15, SMALL).problems).toEqual([
-    expect.stringMatching(/set this to 417, which adds about \$12 .* from S3 would beat this disk, at about 49 s$/),
+    expect.stringMatching(/set this to 417, which AWS charges .* from S3 would beat this disk, at about 49 s$/),
   ]);
 });
 
-test('throughput beyond the free IOPS is advised with the IOPS that it needs, and their price', () => {
+test('throughput beyond the free IOPS is advised with the IOPS that it needs', () => {
   expect(assess(15, LARGE).problems).toEqual([
-    expect.stringMatching(/set this to 1907 and 7628 IOPS, which adds about \$94 /),
+    expect.stringMatching(/set this to 1907 and 7628 IOPS, which AWS charges /),
   ]);
 });
 

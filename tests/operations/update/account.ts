@@ -5,10 +5,12 @@ import { DescribeImagesCommand, DescribeInstanceTypesCommand, EC2Client } from '
 import { ElasticLoadBalancingV2Client } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { IAMClient } from '@aws-sdk/client-iam';
 import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { PricingClient } from '@aws-sdk/client-pricing';
 import { STSClient } from '@aws-sdk/client-sts';
 import { mockClient } from 'aws-sdk-client-mock';
 import { onTestFinished } from 'vitest';
 import { awsError } from '../../aws/mock-cloud.js';
+import { findProducts } from '../../lab/front/price-list.js';
 import { cluster, controlPlane } from '../../manifests.js';
 
 export const MACHINE = { image: 'ami-1', machineType: 'm5.large' };
@@ -20,6 +22,8 @@ export function account() {
   onTestFinished(() => mocks.forEach((mock) => mock.restore()));
   const [s3, ec2, sts, iam] = mocks;
   for (const mock of mocks) mock.resolves({});
+  const pricing = mockClient(PricingClient).callsFake((request) => ({ PriceList: findProducts(request) }));
+  onTestFinished(() => pricing.restore());
   sts.resolves({ Account: '111111111111' });
   iam.callsFake(({ RoleName, InstanceProfileName }) =>
     (RoleName ?? InstanceProfileName) ? Promise.reject(awsError('NoSuchEntityException')) : {},
@@ -49,7 +53,7 @@ export function account() {
       ? { ETag: 'tag', Body: { transformToString: async () => text } }
       : Promise.reject(awsError('NoSuchKey'));
   });
-  return { s3, ec2, iam, objects };
+  return { s3, ec2, iam, pricing, objects };
 }
 
 /** A cluster whose hashes must be looked up, on a mirror that has one for every file. */

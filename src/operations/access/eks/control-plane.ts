@@ -17,6 +17,10 @@ const EXPIRED_HOLD =
 
 /** A control plane that EKS runs. kwarm is a guest with the caller's rights, and has no controller there. */
 export const eksControlPlane: ControlPlane = {
+  costNotes: [
+    "Only what kwarm makes is counted. EKS's own fee, the network and the cluster's other nodes are left out.",
+  ],
+
   findApi({ cloud }, options) {
     if (options.internal) notify(options, [INTERNAL_NOTICE]);
     return findEksApi(cloud);

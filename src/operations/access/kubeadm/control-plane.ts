@@ -12,6 +12,7 @@ import { findKubeadmApi } from './api.js';
 
 /** kwarm's own control plane. The CLI is its administrator, and a controller runs there. */
 export const kubeadmControlPlane: ControlPlane = {
+  costNotes: [],
   findApi: (cluster, { internal }) => findKubeadmApi(cluster, internal),
   getTenancy: () => SOLE_TENANCY,
   whyCannotDrain: () => Promise.resolve(undefined),
