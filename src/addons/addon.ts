@@ -1,5 +1,6 @@
 import type { AddonRelease } from '../api/formats/addon-document.js';
 import type { EgressProxyConfig } from '../api/formats/egress-proxy-config.js';
+import type { NodePods } from '../api/formats/spare-nodes.js';
 import type { Finding, Path } from '../api/finding.js';
 import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
 import type { ResolvedManifests } from '../api/resolved/resolve.js';
@@ -24,6 +25,8 @@ export interface Addon {
   needs?: string[];
   /** The IP protocols, besides TCP, UDP and ICMP, that it sends between nodes, by number. */
   protocols?: number[];
+  /** Its pods, besides DaemonSets', that may run on a spare node without taking it. */
+  guests?: NodePods[];
   configure(context: ReleaseContext): ReleaseSettings;
   /** What it may do in AWS, by the role of the instances whose credentials it uses. */
   permissions?(context: AddonContext): Partial<Record<Role, Statement[]>>;

@@ -3,16 +3,15 @@ import { type Cilium, isFeatureEnabled } from '../api/settings/addons.js';
 import { bareVersion } from '../api/settings/cluster.js';
 import { type Addon, namedBy, type ReleaseContext, type ReleaseSettings } from './addon.js';
 import { chartAt } from './charts.js';
-import { controlPlaneTolerations, CONTROL_PLANE_SELECTOR, getReplicaCount, withoutEmpty } from './values.js';
+import {
+  controlPlaneTolerations,
+  CONTROL_PLANE_SELECTOR,
+  EARLY_TAINTS,
+  getReplicaCount,
+  withoutEmpty,
+} from './values.js';
 
 export const CILIUM = '1.18.12';
-
-// A node has these until Cilium, and the cloud controller, are running on it.
-const EARLY_TAINTS = [
-  'node.kubernetes.io/not-ready',
-  'node.kubernetes.io/network-unavailable',
-  'node.cloudprovider.kubernetes.io/uninitialized',
-];
 
 // Helm makes Hubble's certificates, and nothing would renew them between upgrades.
 const CERTIFICATE_DAYS = 3650;

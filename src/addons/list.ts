@@ -1,14 +1,18 @@
 import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
 import type { Addon } from './addon.js';
 import { autoscaler } from './autoscaler/autoscaler.js';
+import { calico } from './calico/calico.js';
 import { cilium } from './cilium.js';
 import { cloudController } from './cloud-controller.js';
 import { devicePlugin } from './device-plugin.js';
 import { ebsDriver } from './ebs-driver.js';
+import { vpcCni } from './vpc-cni/vpc-cni.js';
 
 // prettier-ignore
 const ADDONS: ((cluster: KubeadmCluster) => Addon | Addon[] | undefined)[] = [
   cilium,
+  calico,
+  vpcCni,
   cloudController,
   ebsDriver,
   autoscaler,

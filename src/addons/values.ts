@@ -10,6 +10,13 @@ import type { AddonContext, ReleaseContext } from './addon.js';
 
 export const CONTROL_PLANE_SELECTOR = { [CONTROL_PLANE_LABEL]: '' };
 
+/** A node has these until the network plugin, and the cloud controller, are running on it. */
+export const EARLY_TAINTS = [
+  'node.kubernetes.io/not-ready',
+  'node.kubernetes.io/network-unavailable',
+  'node.cloudprovider.kubernetes.io/uninitialized',
+];
+
 /** Lets a Deployment onto the control plane. Tolerating all taints would also put it back on a node being drained. */
 export function controlPlaneTolerations({ cluster }: AddonContext, more: string[] = []): object[] {
   const groupTaints = cluster.controlPlaneTaints.map((text) => parseTaint(text).key);

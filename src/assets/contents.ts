@@ -1,3 +1,4 @@
+import type { NodePods } from '../api/formats/spare-nodes.js';
 import type { Path } from '../api/finding.js';
 import type { ResolvedGroup } from '../api/resolved/group.js';
 import type { UpstreamFile } from './catalog/files.js';
@@ -18,6 +19,8 @@ export interface Contents {
   bootImages(group: ResolvedGroup): string[];
   /** The images that a group's pool pulls besides those that its settings name. */
   warmImages(group: ResolvedGroup): string[];
+  /** The add-ons' pods that do not make a spare node busy. */
+  guestPods: NodePods[];
   files(): UpstreamFile[];
   /** The hashes that the manifests give beside a file's address. */
   checksums: Record<string, string>;

@@ -33,6 +33,7 @@ import { preferWarmGroups } from './priorities/warm-first.js';
 import { PublishedPools } from './published-pools.js';
 import { clearRestoredMarks, readLastRestore } from './restored-marks.js';
 import { createPodRoutesLoop } from './routes.js';
+import { createSourceDestCheckLoop } from './source-dest-check.js';
 import { createSpareNodeLoop } from './spare-nodes/loop.js';
 import { createRequeueLoop } from './spare-nodes/requeue.js';
 import { createTemplateVersionReader } from './template-versions.js';
@@ -86,7 +87,8 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
     log,
     signal,
   };
-  const context = { clusterId, settings: config.terminations, autoScaling, ec2, kube, clock, log };
+  const hasPodInterfaces = network.plugin === 'amazonvpc';
+  const context = { clusterId, settings: config.terminations, hasPodInterfaces, autoScaling, ec2, kube, clock, log };
   // Only these loops act on the taints and conditions that a restore brings back. Clearing those may call a webhook,
   // which needs the pod routes.
   const handleTerminations = async (leaderSignal: AbortSignal) => {
@@ -103,6 +105,8 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
     const loops = [createGracefulShutdownLoop(kube), createClusterDnsLoop(context), createExpiredHoldLoop(context)];
     if (network.plugin === 'kubenet')
       loops.push(createPodRoutesLoop({ clusterId, podCIDR: network.podCIDR, ec2, kube, log }));
+    if (controlPlane.sourceDestCheck !== undefined)
+      loops.push(createSourceDestCheckLoop(context, controlPlane.sourceDestCheck));
     const pools = new PublishedPools({ configBase, clock, log });
     loops.push(createSpareNodeLoop({ kube, configBase, pools, clock, log }), createRequeueLoop(context));
     return Promise.all([

@@ -2,6 +2,7 @@ import { fieldError, type Finding, type Path } from '../finding.js';
 import type { Cluster, InstanceGroup, Manifest } from '../manifest.js';
 import type { ResolvedGroup } from '../resolved/group.js';
 import { resolveCilium } from '../settings/addons.js';
+import { resolveCalico } from '../settings/calico.js';
 import { usesKubeProxy } from '../settings/cluster.js';
 import { SERVERS } from '../settings/components.js';
 import { resolveMainEtcd } from '../settings/etcd.js';
@@ -82,6 +83,7 @@ function listSystemPodRequests(cluster: Cluster, group: InstanceGroup, resource:
   const sections: [Path, Partial<Record<typeof field, string | number>> | undefined][] = [
     [['kubeProxy'], usesKubeProxy(cluster) ? spec.kubeProxy : undefined],
     [['networking', 'cilium'], resolveCilium(cluster)],
+    [['networking', 'calico'], resolveCalico(cluster)],
   ];
   if (isControlPlane(group)) {
     for (const server of SERVERS) sections.push([[server], spec[server]]);

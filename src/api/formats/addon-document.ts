@@ -30,7 +30,11 @@ export const AddonDocument = Type.Object({
    */
   formatVersion: Type.Union([Type.Literal(1), Type.Literal(2)]),
   /** Kept so that the next plan can refuse a change that running pods would not survive. */
-  network: Type.Object({ plugin: Type.String(), servesServices: Type.Boolean() }),
+  network: Type.Object({
+    plugin: Type.String(),
+    servesServices: Type.Boolean(),
+    encapsulation: Type.Optional(Type.String()),
+  }),
   helm: Type.Object({ amd64: RemoteFile, arm64: RemoteFile }),
   releases: Type.Array(AddonRelease),
 });

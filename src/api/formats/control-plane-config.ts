@@ -102,6 +102,8 @@ export const ControlPlaneConfig = Type.Object(
         strict,
       ),
     ),
+    /** What the controller sets each instance's source/destination check to, for Calico. */
+    sourceDestCheck: Type.Optional(Type.Boolean()),
     etcd: Type.Object(
       {
         requests: Type.Object({ cpu: Type.String(), memory: Type.String() }, strict),

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import type { NetworkPlugin } from '../settings/cluster.js';
 import type { KubeletSettings } from '../settings/kubelet.js';
 import { ControlPlaneConfig } from './control-plane-config.js';
 import { EgressProxyConfig } from './egress-proxy-config.js';
@@ -86,13 +87,23 @@ export const KubeadmNodeConfig = Type.Object(
     api: Type.Object({ host: Type.String(), caCertificate: Type.String() }, strict),
     network: Type.Object(
       {
-        plugin: Type.Union([Type.Literal('cilium'), Type.Literal('kubenet'), Type.Literal('cni')]),
+        plugin: Type.Unsafe<NetworkPlugin>({ enum: ['cilium', 'calico', 'amazonvpc', 'kubenet', 'cni'] }),
         podCIDR: Type.String(),
         serviceCIDR: Type.String(),
         dnsAddress: Type.String(),
         dnsDomain: Type.String(),
       },
       strict,
+    ),
+    /** Present where the instance type decides. `maxPods` is for a type that is not listed, and is text only offline. */
+    podLimits: Type.Optional(
+      Type.Object(
+        {
+          maxPods: Type.Union([Type.Integer(), Type.String()]),
+          maxPodsByType: Type.Optional(Type.Record(Type.String(), Type.Integer())),
+        },
+        strict,
+      ),
     ),
     /** Whether the AWS cloud controller runs, and so initialises Nodes. */
     cloudController: Type.Boolean(),

@@ -25,6 +25,7 @@ import {
   resolveInstanceRequirements,
 } from '../settings/purchasing.js';
 import { type Volume, resolveVolume } from '../settings/volumes.js';
+import type { VpcAddressing } from '../settings/vpc-cni.js';
 import { type WarmPool, resolveWarmPool } from '../settings/warm-pool.js';
 
 type Spec = InstanceGroup['spec'];
@@ -60,6 +61,8 @@ interface KindSettings {
   taints: Taint[];
   /** What kubelet runs with, bar the defaults that depend on the machine. */
   kubelet: KubeletSettings;
+  /** Present where kwarm installs the VPC CNI, and the instance type therefore limits the pods. */
+  vpcAddressing?: VpcAddressing;
   /** Whether pods can use NVIDIA GPUs on its nodes. */
   offersGpus: boolean;
   /** Absent unless kwarm itself sets those up. */

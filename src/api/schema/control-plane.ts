@@ -13,6 +13,6 @@ export const controlPlaneFields = {
   kubeAPIServer: optional(KubeApiServer, 'The API server.'),
   kubeControllerManager: optional(KubeControllerManager, 'The controller manager.'),
   kubeScheduler: optional(KubeScheduler, 'The scheduler.'),
-  kubeProxy: optional(KubeProxy, 'kube-proxy. Without it, Cilium serves Services.'),
+  kubeProxy: optional(KubeProxy, "kube-proxy. Without it, Cilium or Calico's eBPF data plane serves Services."),
   etcdClusters: optional(list(EtcdCluster), "etcd's volumes, resources and snapshots."),
 };

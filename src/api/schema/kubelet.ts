@@ -28,7 +28,7 @@ export const Kubelet = section(
     authorizationMode: optional(choice(['Webhook'], ['AlwaysAllow']), 'Always `Webhook`.'),
     cgroupDriver: optional(choice(['systemd'], ['cgroupfs']), 'Always `systemd`.'),
     readOnlyPort: optional(integer(0, 65_535), 'A port that needs no authentication. Default 0, which is none.'),
-    maxPods: optional(integer(1), "Default 110, or as many as the node's pod range has addresses for."),
+    maxPods: optional(integer(1), 'Default 110, or fewer where the node has fewer addresses for pods.'),
     podPidsLimit: optional(integer(-1), 'The most processes in a pod. Default: no limit.'),
     kubeReserved: optional(reserved, 'Kept for kubelet and containerd. Default: 80m, and 256 MiB plus 2% of memory.'),
     systemReserved: optional(reserved, 'Kept for the operating system. Default: none.'),

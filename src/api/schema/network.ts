@@ -1,7 +1,9 @@
+import { Calico } from './calico.js';
 import { Cilium } from './cilium.js';
 import { EgressProxy } from './egress-proxy.js';
 import { awsId, choice, flag, ignored, list, matching, optional, required, section, text } from './field.js';
 import { bastion } from './ssh.js';
+import { VpcCni } from './vpc-cni.js';
 
 const Route = section({
   cidr: required(text, 'The IPv4 range that it leads to.'),
@@ -48,12 +50,17 @@ const plugin = (lacks?: string) => Object.assign(section({}, { lacks }), { switc
 const Networking = section(
   {
     cilium: optional(Object.assign(Cilium, { switchedOnWhenEmpty: true }), 'Cilium, with an overlay. The default.'),
+    calico: optional(Object.assign(Calico, { switchedOnWhenEmpty: true }), 'Calico, through its operator.'),
+    amazonvpc: optional(
+      Object.assign(VpcCni, { switchedOnWhenEmpty: true }),
+      'The Amazon VPC CNI, which gives pods addresses of their subnet.',
+    ),
     kubenet: optional(plugin(), 'A bridge on each node, and a VPC route to it.'),
     cni: optional(plugin('usesSecondaryIP'), 'No plugin: you install your own.'),
   },
   {
-    lacks: 'amazonvpc calico canal classic external flannel gce kindnet kopeio kuberouter lyftvpc romana weave',
-    instead: { egressProxy: 'spec.egressProxy' },
+    lacks: 'canal classic external flannel gce kindnet kopeio kuberouter lyftvpc romana weave',
+    instead: { egressProxy: 'spec.egressProxy', amazonVPC: 'amazonvpc' },
   },
 );
 

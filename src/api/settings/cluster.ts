@@ -3,7 +3,7 @@ import type { Cluster } from '../manifest.js';
 /** A Cluster's settings with their defaults. */
 
 export type Subnet = NonNullable<Cluster['spec']['subnets']>[number];
-export type NetworkPlugin = 'cilium' | 'kubenet' | 'cni';
+export type NetworkPlugin = 'cilium' | 'calico' | 'amazonvpc' | 'kubenet' | 'cni';
 
 export function listSubnets({ spec }: Cluster): Subnet[] {
   return spec.subnets ?? [];
@@ -30,12 +30,16 @@ export function parseMinorVersion(version: string): number {
 }
 
 export function resolveNetworkPlugin({ spec: { networking } }: Cluster): NetworkPlugin {
-  if (networking?.kubenet) return 'kubenet';
-  return networking?.cni ? 'cni' : 'cilium';
+  return (['kubenet', 'cni', 'calico', 'amazonvpc'] as const).find((plugin) => networking?.[plugin]) ?? 'cilium';
+}
+
+/** Whether pods get their addresses from the range that Kubernetes gives their Node. */
+export function usesNodeRanges(cluster: Cluster): boolean {
+  return ['cilium', 'kubenet'].includes(resolveNetworkPlugin(cluster));
 }
 
 export function usesKubeProxy({ spec }: Cluster): boolean {
-  return spec.kubeProxy?.enabled ?? true;
+  return spec.kubeProxy?.enabled ?? !spec.networking?.calico?.bpfEnabled;
 }
 
 export function usesCloudController({ spec }: Cluster): boolean {

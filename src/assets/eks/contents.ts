@@ -17,6 +17,7 @@ export function eksContents({ cluster, groups }: ResolvedManifests): Contents {
     groupImages: listHookImages,
     bootImages: listHookImages,
     warmImages: listHookImages,
+    guestPods: [],
     files: () => ARCHITECTURES.map(nodejsFile),
     checksums: {},
   };

@@ -47,6 +47,7 @@ export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCl
       ...(group.role === 'ControlPlane' ? Object.values(staticPods) : []),
     ],
     nodeImages: nodes.flatMap((node) => [...groupImages(node, release), ...listPoolImages(node.warmPool)]),
+    guestPods: addons.flatMap(({ guests = [] }) => guests),
     files: () => [
       ...ARCHITECTURES.flatMap((architecture) => [
         nodejsFile(architecture),

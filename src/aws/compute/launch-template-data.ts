@@ -23,6 +23,7 @@ export type TemplateData = BlockDevices & {
   InstanceMonitoring?: true;
   InstanceTags: Tags;
   VolumeTags: Tags;
+  InterfaceTags?: Tags;
   /** The text, also where EC2 holds it compressed. */
   UserData: string;
   CompressUserData?: true;
@@ -64,6 +65,9 @@ export function toRequest(data: TemplateData): RequestLaunchTemplateData {
     TagSpecifications: [
       { ResourceType: 'instance', Tags: toTagList(data.InstanceTags) },
       { ResourceType: 'volume', Tags: toTagList(data.VolumeTags) },
+      ...(isEmpty(data.InterfaceTags)
+        ? []
+        : [{ ResourceType: 'network-interface' as const, Tags: toTagList(data.InterfaceTags ?? {}) }]),
     ],
     UserData:
       (data.CompressUserData ? gzipSync(data.UserData) : Buffer.from(data.UserData)).toString('base64') || undefined,
@@ -122,6 +126,7 @@ export function fromResponse(response: ResponseLaunchTemplateData): TemplateData
     InstanceMonitoring: Monitoring?.Enabled || undefined,
     InstanceTags: getTags('instance'),
     VolumeTags: getTags('volume'),
+    InterfaceTags: isEmpty(getTags('network-interface')) ? undefined : getTags('network-interface'),
     ...decodeUserData(Buffer.from(UserData, 'base64')),
     OtherSettings: others.map(([name]) => name),
   };

@@ -23,6 +23,7 @@ export interface MachineType {
   /** The size of one disk of its instance store. */
   instanceStoreGB: number;
   bandwidth: Partial<Bandwidth>;
+  interfaces: { count: number; addressesEach: number; takesPrefixes: boolean };
 }
 
 /** Those of these instance types that the region offers. */
@@ -47,6 +48,7 @@ export async function findMachineTypes(
         hasSpot: more.SupportedUsageClasses?.includes('spot') ?? true,
         instanceStoreGB: more.InstanceStorageInfo?.Disks?.[0]?.SizeInGB ?? 0,
         bandwidth: toBandwidth(more),
+        interfaces: toInterfaces(more),
         // A share of a GPU is one device, but does not count as a GPU.
         gpus: (GpuInfo?.Gpus ?? []).reduce((sum, each) => sum + (each.LogicalGpuCount ?? each.Count ?? 0), 0),
       },
@@ -67,6 +69,20 @@ export async function findOfferings(names: string[], { ec2 }: Pick<AwsClients, '
   for (const { InstanceType = '', Location = '' } of offerings)
     zones.set(InstanceType, [...(zones.get(InstanceType) ?? []), Location]);
   return zones;
+}
+
+/** The VPC CNI uses only the default network card. Prefixes need Nitro, which bare-metal types have without saying. */
+function toInterfaces({
+  NetworkInfo = {},
+  Hypervisor,
+  BareMetal = false,
+}: InstanceTypeInfo): MachineType['interfaces'] {
+  const card = NetworkInfo.NetworkCards?.[NetworkInfo.DefaultNetworkCardIndex ?? 0];
+  return {
+    count: card?.MaximumNetworkInterfaces ?? NetworkInfo.MaximumNetworkInterfaces ?? 1,
+    addressesEach: NetworkInfo.Ipv4AddressesPerInterface ?? 1,
+    takesPrefixes: Hypervisor === 'nitro' || BareMetal,
+  };
 }
 
 function toBandwidth({ EbsInfo, NetworkInfo }: InstanceTypeInfo): Partial<Bandwidth> {

@@ -33,7 +33,7 @@ export function addCreateCommands({ create }: Verbs): void {
     .option('--region <region>', "with --eks, that cluster's region; default: AWS_REGION, or the profile's");
   withEditFlags(withMachineFlags(cluster))
     .option('--kubernetes-version <version>', 'the release to run; `kwarm version` shows the default')
-    .option('--networking <plugin>', 'cilium (the default), kubenet or cni')
+    .option('--networking <plugin>', 'cilium (the default), calico, amazonvpc, kubenet or cni')
     .option('--network-cidr <range>', "the VPC's addresses; default 172.20.0.0/16")
     .option('--network-id <vpc>', 'an existing VPC to make the subnets in')
     .addOption(

@@ -10,6 +10,8 @@ export interface TerminationContext {
   clusterId: string;
   /** Absent where `nodeTerminationHandler` is off. */
   settings?: Terminations;
+  /** Whether the VPC CNI gives instances interfaces and addresses. */
+  hasPodInterfaces?: boolean;
   autoScaling: AutoScalingClient;
   ec2: EC2Client;
   kube: Kube;

@@ -8,6 +8,7 @@ import { DRAIN_LIMIT_MS, TERMINATING_TAINT, isDrained, findNotice } from '../../
 import { isUnreachable, objectPath, type Node, NODES, findTaint } from '../../kube/objects.js';
 import { type GroupInstance, isTerminating } from '../../pool/instance.js';
 import type { TerminationContext } from './context.js';
+import { releasePodAddresses } from './pod-addresses.js';
 import { readInstanceStates } from '../../clients/aws/instance-states.js';
 
 export interface LeavingInstance extends GroupInstance {
@@ -35,6 +36,10 @@ export async function completeHookAction(
 ): Promise<void> {
   const decision = await hold(context, instance, abortSignal);
   if (!decision || instance.state.hook !== 'waiting') return;
+  const isParking = decision.result === 'CONTINUE' && !isTerminating(instance);
+  // Only a heartbeat proves that the instance is still held, and so has not gone back to running pods.
+  if (isParking && context.hasPodInterfaces && (await createHeartbeatSender(context, instance, abortSignal)()))
+    await releasePodAddresses(context, instance.id, abortSignal);
   const request = new CompleteLifecycleActionCommand({
     ...toLifecycleAction(instance),
     LifecycleActionResult: decision.result,

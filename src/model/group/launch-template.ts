@@ -1,3 +1,4 @@
+import { TAGS } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import type { BlockDevices } from '../../aws/compute/block-devices.js';
 import { launchTemplate, MAX_DESCRIPTION, type TemplateFields } from '../../aws/compute/launch-template.js';
@@ -31,6 +32,8 @@ export function modelLaunchTemplate(context: ModelContext, foundation: Foundatio
         Tags,
         InstanceTags: { ...Tags, ...tags },
         VolumeTags: Tags,
+        // The VPC CNI may change only an interface that has the cluster's id.
+        InterfaceTags: group.vpcAddressing && { [TAGS.clusterId]: context.facts.clusterId },
         UserData,
         CompressUserData: (group.compressUserData && UserData !== '') || undefined,
       };

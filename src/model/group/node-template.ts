@@ -7,6 +7,7 @@ import type { MachineType } from '../../aws/compute/machine-type.js';
 import { UNKNOWN } from '../../engine/values.js';
 import type { ModelContext } from '../context.js';
 import { nodeLabels } from '../node-config/labels.js';
+import { findPodLimits } from './max-pods.js';
 
 /**
  * The minimum of a resource across a group's instance types, since a pod must fit whichever is launched. Undefined
@@ -19,7 +20,8 @@ type MinAcrossTypes = (
 const GB = 1e9;
 
 /** What an autoscaler should expect of the first node of an empty group. It knows the zone and architecture itself. */
-export function nodeTemplateTags({ facts }: ModelContext, group: ResolvedGroup): Record<string, string> {
+export function nodeTemplateTags(context: ModelContext, group: ResolvedGroup): Record<string, string> {
+  const { facts } = context;
   const least: MinAcrossTypes = (field) => {
     const amounts = group.machineTypes.flatMap((name) => facts.machineTypes.get(name)?.[field] ?? []);
     return amounts.length > 0 ? Math.min(...amounts) : undefined;
@@ -27,7 +29,7 @@ export function nodeTemplateTags({ facts }: ModelContext, group: ResolvedGroup):
   const resources = {
     ...cpuAndMemory(group, least),
     'ephemeral-storage': ephemeralStorage(group, least),
-    pods: group.kubelet.maxPods?.toString(),
+    pods: (group.kubelet.maxPods ?? findPodLimits(context, group)?.maxPods)?.toString(),
     [GPU_RESOURCE]: group.offersGpus ? String(least('gpus') ?? UNKNOWN) : undefined,
   };
   const tags = [

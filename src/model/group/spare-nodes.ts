@@ -15,6 +15,6 @@ export function buildSpareNodes({ assets }: ModelContext, group: ResolvedGroup):
     image: assets.image(resolveSandboxImage(group, assets.release)),
     nodeSelector: { [TAGS.group]: group.nodeLabels[TAGS.group] ?? group.name },
     taints: group.taints.filter(({ key }) => !isStartupTaint(key)),
-    staticPods: [...findStaticPods(group.fileAssets).values()],
+    staticPods: [...findStaticPods(group.fileAssets).values(), ...assets.contents.guestPods],
   };
 }

@@ -16,7 +16,7 @@ export interface NodeImageConfig extends Pick<NodeConfig, 'hooks' | 'imageAliase
 
 /** The DaemonSets' repositories, by their last part, which every kind of mirror keeps. */
 const DAEMON_REPOSITORY =
-  /(^|[/-])(kube-proxy|cilium|aws-ebs-csi-driver|csi-node-driver-registrar|livenessprobe|k8s-device-plugin)$/;
+  /(^|[/-])(kube-proxy|cilium|calico[/-](node|cni)|amazon-k8s-cni(-init)?|aws-network-policy-agent|aws-ebs-csi-driver|csi-node-driver-registrar|livenessprobe|k8s-device-plugin)$/;
 
 /** The content, in its order, after the images that the node needs whatever its content. */
 export function listWantedImages(config: NodeImageConfig, content: ContentImage[]): WantedImage[] {

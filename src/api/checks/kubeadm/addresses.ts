@@ -1,5 +1,6 @@
 import { fieldError, type Finding, fieldNotice } from '../../finding.js';
 import type { Cluster, InstanceGroup, Manifests } from '../../manifest.js';
+import { CALICO_BLOCK_BITS } from '../../settings/calico.js';
 import { resolveClusterRanges, nodeMaskSize } from '../../settings/cluster-ranges.js';
 import { listSubnets, isPublic, resolveNetworkPlugin } from '../../settings/cluster.js';
 import { isBastion, resolveGroupSize, listGroupSubnets } from '../../settings/group.js';
@@ -19,16 +20,17 @@ export function* checkAddresses(manifests: Manifests): Generator<Finding> {
 /** Each Node takes one range of `podCIDR`. A warm instance has no Node. */
 function* checkPodRanges({ cluster, groups }: Manifests): Generator<Finding> {
   const { podCIDR } = resolveClusterRanges(cluster);
-  const mask = nodeMaskSize(cluster);
+  const plugin = resolveNetworkPlugin(cluster);
+  const mask = plugin === 'calico' ? CALICO_BLOCK_BITS : nodeMaskSize(cluster);
   const bits = parseRange(podCIDR)?.bits ?? mask;
-  if (resolveNetworkPlugin(cluster) === 'cni' || mask <= bits) return;
+  if (plugin === 'cni' || plugin === 'amazonvpc' || mask <= bits) return;
   const capacity = 2 ** (mask - bits);
   yield* checkCapacity(
     groups.filter((group) => !isBastion(group)),
     capacity,
     (group) => resolveGroupSize(group).max,
     (count) =>
-      `${count} nodes, but the pods' range ${podCIDR} has a /${mask} for only ${capacity}; lower the sizes, or make the cluster with a larger podCIDR or nodeCIDRMaskSize`,
+      `${count} nodes, but the pods' range ${podCIDR} has a /${mask} for only ${capacity}; lower the sizes, or make the cluster with a larger podCIDR${plugin === 'calico' ? '' : ' or nodeCIDRMaskSize'}`,
   );
 }
 

@@ -1,6 +1,12 @@
 import { fieldError, type Finding, type Path } from '../../finding.js';
 import type { Cluster } from '../../manifest.js';
-import { resolveClusterRanges, MIN_SERVICE_BITS, rangeField } from '../../settings/cluster-ranges.js';
+import {
+  resolveClusterRanges,
+  MIN_SERVICE_BITS,
+  rangeField,
+  selectRangeFields,
+} from '../../settings/cluster-ranges.js';
+import { resolveNetworkPlugin } from '../../settings/cluster.js';
 import { isIpv6Range, overlap, parseRange } from '../../values/cidr.js';
 
 // Each node gets a /24, and the controller manager allocates at most 65,536 of them.
@@ -32,6 +38,7 @@ function* checkOverlap(
   other: string,
   what: string,
 ): Generator<Finding> {
+  if (field === 'podCIDR' && resolveNetworkPlugin(cluster) === 'amazonvpc') return;
   const [a, b] = [parseRange(clusterRange), parseRange(other)];
   if (!a || !b || !overlap(a, b)) return;
   const written = rangeField(cluster, field);
@@ -61,7 +68,7 @@ function* checkRangeSyntax(cluster: Cluster): Generator<Finding> {
     const [least, most] = BITS[field];
     const bits = parseRange(text)?.bits ?? 0;
     if (isIpv6Range(text)) yield fieldError(cluster, field, 'kwarm does not support IPv6 clusters; give an IPv4 range');
-    else if (bits < least || bits > most)
+    else if (selectRangeFields(cluster)[field] !== undefined && (bits < least || bits > most))
       yield fieldError(cluster, field, `must be an IPv4 range from /${least} to /${most} with no host bits set`);
   }
 }

@@ -1,6 +1,6 @@
 import { fieldError, type Finding } from '../../finding.js';
 import type { Cluster } from '../../manifest.js';
-import { resolveNetworkPlugin, usesCloudController } from '../../settings/cluster.js';
+import { usesCloudController, usesNodeRanges } from '../../settings/cluster.js';
 
 /**
  * Rejects a `controllers` list that disables a controller which nodes need to become ready. Each controller has two
@@ -10,10 +10,7 @@ export function* checkControllers(cluster: Cluster): Generator<Finding> {
   const { kubeControllerManager, cloudControllerManager } = cluster.spec;
   const ipam = ['nodeipam', 'node-ipam-controller'];
   // A list without `*` has an error of its own.
-  if (
-    resolveNetworkPlugin(cluster) !== 'cni' &&
-    !isControllerEnabled(ipam, [...(kubeControllerManager?.controllers ?? []), '*'])
-  ) {
+  if (usesNodeRanges(cluster) && !isControllerEnabled(ipam, [...(kubeControllerManager?.controllers ?? []), '*'])) {
     const message = 'turns off node-ipam-controller, so no Node would get a range for its pods; leave that on';
     yield fieldError(cluster, 'kubeControllerManager.controllers', message);
   }

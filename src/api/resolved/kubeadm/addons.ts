@@ -6,7 +6,9 @@ import {
   usesAutoscaler,
   usesDevicePlugin,
 } from '../../settings/addons.js';
+import { type Calico, resolveCalico } from '../../settings/calico.js';
 import { usesCloudController, usesEbsDriver } from '../../settings/cluster.js';
+import { resolveVpcCni, type VpcCni } from '../../settings/vpc-cni.js';
 
 type Spec = Cluster['spec'];
 type CloudConfig = NonNullable<Spec['cloudConfig']>;
@@ -14,6 +16,8 @@ type CloudConfig = NonNullable<Spec['cloudConfig']>;
 /** A built-in add-on is absent if it is disabled. Its fields are as written, and become its chart's values. */
 export interface Addons {
   cilium?: Cilium & { servesServices: boolean };
+  calico?: Calico;
+  vpcCni?: VpcCni;
   cloudController?: Spec['cloudControllerManager'] &
     Pick<CloudConfig, 'disableSecurityGroupIngress' | 'elbSecurityGroup'>;
   ebsDriver?: CloudConfig['awsEBSCSIDriver'] & { manageStorageClasses: boolean };
@@ -29,6 +33,8 @@ export function resolveAddons(manifests: Manifests): Addons {
   const cilium = resolveCilium(cluster);
   return {
     cilium: cilium && { ...cilium, servesServices: ciliumReplacesKubeProxy(cluster) },
+    calico: resolveCalico(cluster),
+    vpcCni: resolveVpcCni(cluster),
     cloudController: usesCloudController(cluster)
       ? { ...cloudControllerManager, disableSecurityGroupIngress, elbSecurityGroup }
       : undefined,

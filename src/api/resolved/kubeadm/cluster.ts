@@ -1,3 +1,4 @@
+import type { AddonDocument } from '../../formats/addon-document.js';
 import type { Cluster, Manifests } from '../../manifest.js';
 import { bastionBalancerSubnets, hasPublicBastion } from '../../settings/bastion.js';
 import { type ClusterRanges, nodeMaskSize, resolveClusterRanges } from '../../settings/cluster-ranges.js';
@@ -118,6 +119,15 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
       hooks: spec.hooks ?? [],
       warmPool: spec.warmPool,
     },
+  };
+}
+
+/** What must stay as it is for running pods to keep their network. */
+export function describePodNetwork({ networkPlugin, addons }: KubeadmCluster): AddonDocument['network'] {
+  return {
+    plugin: networkPlugin,
+    servesServices: addons.cilium?.servesServices ?? addons.calico?.bpfEnabled ?? false,
+    encapsulation: addons.calico?.encapsulation,
   };
 }
 

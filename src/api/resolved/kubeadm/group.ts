@@ -7,6 +7,7 @@ import { listGroupSubnets, listSuspendedProcesses, parseTaint, roleSlug } from '
 import { IMAGE_GC_DEFAULTS, type KubeletSettings, resolveShutdownPeriods } from '../../settings/kubelet.js';
 import { resolveMachineImage } from '../../settings/machine-image.js';
 import { defaultDriver } from '../../settings/nvidia-driver.js';
+import { DEFAULT_MAX_PODS, resolveVpcAddressing, resolveVpcCni } from '../../settings/vpc-cni.js';
 import { type ResolvedGroup, resolveSharedGroupSettings } from '../group.js';
 
 const DEFAULT_EVICTION = {
@@ -17,13 +18,12 @@ const DEFAULT_EVICTION = {
   'nodefs.inodesFree': '5%',
 };
 
-const DEFAULT_MAX_PODS = 110;
-
 export function resolveKubeadmGroup(cluster: Cluster, group: InstanceGroup): ResolvedGroup {
   const shared = resolveSharedGroupSettings(cluster, group);
   const subnets = listGroupSubnets(cluster, group);
   const { nodeLabels, taints = [] } = withGpuLabelsAndTaint(cluster, group).spec;
   const gpu = resolveNvidiaGpu(cluster, group);
+  const vpcCni = resolveVpcCni(cluster);
   return {
     ...shared,
     subnets,
@@ -33,6 +33,7 @@ export function resolveKubeadmGroup(cluster: Cluster, group: InstanceGroup): Res
     nodeLabels: { [`node-role.kubernetes.io/${roleSlug(shared.role)}`]: '', [TAGS.group]: shared.name, ...nodeLabels },
     taints: taints.map(parseTaint),
     kubelet: withKubeletDefaults(cluster, shared.statedKubelet),
+    vpcAddressing: vpcCni && shared.role !== 'Bastion' ? resolveVpcAddressing(vpcCni) : undefined,
     offersGpus: gpu !== undefined,
     gpu: gpu && { driverPackage: gpu.package ?? defaultDriver(group) },
   };

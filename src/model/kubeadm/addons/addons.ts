@@ -6,6 +6,7 @@ import { ADDONS_FILE, releaseKey } from '../../../api/formats/addon-status.js';
 import { PORTS } from '../../../api/names.js';
 import { formatDocuments } from '../../../api/reading/document.js';
 import type { Addons } from '../../../api/resolved/kubeadm/addons.js';
+import { describePodNetwork } from '../../../api/resolved/kubeadm/cluster.js';
 import { SYSTEM_NAMESPACE } from '../../../api/settings/addons.js';
 import { formatImage, parseImage } from '../../../api/values/image-reference.js';
 import { deeplySorted } from '../../../api/values/sorted.js';
@@ -42,7 +43,7 @@ function buildAddonDocument(context: KubeadmModelContext, outputs: ApplyTimeOutp
   }));
   return {
     formatVersion: chooseFormatVersion(releases, addons, context.facts.publishedAddons),
-    network: { plugin: cluster.networkPlugin, servesServices: cluster.addons.cilium?.servesServices ?? false },
+    network: describePodNetwork(cluster),
     helm: {
       amd64: assets.download(helmFile(assets.release, 'amd64')),
       arm64: assets.download(helmFile(assets.release, 'arm64')),

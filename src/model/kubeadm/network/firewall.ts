@@ -1,4 +1,5 @@
 import { listAddons } from '../../../addons/list.js';
+import { exposesPodAddresses } from '../../../api/settings/calico.js';
 import type { GroupRole, Role } from '../../../api/settings/group.js';
 import { normalizeSource } from '../../../api/values/cidr.js';
 import { DEFAULT_ROUTE_CIDR } from '../../../aws/network/route.js';
@@ -59,8 +60,10 @@ export function modelFirewall(context: KubeadmModelContext, network: Network): F
   ];
   const { first, last, sources: nodePortAccess } = cluster.nodePorts;
   const nodePorts = ['tcp', 'udp'].map((protocol) => ports(protocol, first, last));
-  // A group as a source stands for its instances' own addresses, and under kubenet pods send from theirs.
-  const pods = cluster.networkPlugin === 'kubenet' ? [cluster.ranges.podCIDR] : [];
+  // A group as a source stands for its instances' own addresses, and without an overlay pods send from theirs.
+  const { calico } = cluster.addons;
+  const pods =
+    cluster.networkPlugin === 'kubenet' || (calico && exposesPodAddresses(calico)) ? [cluster.ranges.podCIDR] : [];
   // As in kOps, a bastion is the only way in.
   const sshSources = bastion ? [bastion, ...listOverrides(context, 'Bastion')] : cluster.sshAccess;
   const rules = [

@@ -33,6 +33,7 @@ export function buildControlPlaneConfig(context: KubeadmModelContext, outputs: A
       tolerations: taints.length > 0 ? taints.map(parseTaint) : undefined,
     },
     kubeProxy: cluster.usesKubeProxy ? buildKubeProxy(cluster, assets.image(images.kubeProxy)) : undefined,
+    sourceDestCheck: cluster.addons.calico?.sourceDestCheck,
     etcd,
   };
 }

@@ -5,6 +5,7 @@ import { buildTomlSettings } from '../../../api/settings/containerd.js';
 import { deeplySorted, sortedByKey } from '../../../api/values/sorted.js';
 import { resolveContainerdVersion, nodeFiles } from '../../../assets/catalog/files.js';
 import { resolveSandboxImage } from '../../../assets/catalog/images.js';
+import { findPodLimits } from '../../group/max-pods.js';
 import { buildHeader } from '../../node-config/header.js';
 import { nodeLabels } from '../../node-config/labels.js';
 import { buildMachineConfig } from '../../node-config/machine.js';
@@ -36,6 +37,7 @@ export function buildNodeConfig(
     kubernetesVersion: cluster.kubernetesVersion,
     api: { host: outputs.internalHost, caCertificate: outputs.caCertificate },
     network: { plugin: cluster.networkPlugin, ...cluster.ranges },
+    podLimits: findPodLimits(context, group),
     egressProxy: egressProxyConfig(context, outputs),
     cloudController: cluster.addons.cloudController !== undefined,
     controlPlane: group.role === 'ControlPlane' ? buildControlPlaneConfig(context, outputs) : undefined,

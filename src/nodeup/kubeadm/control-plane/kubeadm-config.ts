@@ -44,7 +44,12 @@ export function buildKubeadmConfig(
     kubernetesVersion: `v${config.kubernetesVersion}`,
     controlPlaneEndpoint: throughBalancer ? `${api.host}:${PORTS.apiFront}` : undefined,
     certificatesDir,
-    networking: { podSubnet: network.podCIDR, serviceSubnet: network.serviceCIDR, dnsDomain: network.dnsDomain },
+    networking: {
+      // Under the VPC CNI, kube-proxy would take every pod for an outsider, and masquerade its traffic to Services.
+      podSubnet: network.plugin === 'amazonvpc' ? undefined : network.podCIDR,
+      serviceSubnet: network.serviceCIDR,
+      dnsDomain: network.dnsDomain,
+    },
     etcd: {
       local: {
         dataDir: `${CURRENT}/data`,

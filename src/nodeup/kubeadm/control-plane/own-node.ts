@@ -8,8 +8,8 @@ import type { ControlPlaneNode } from './control-plane-node.js';
 
 /** A restart, so that after a restore or a renewal it holds on to nothing from before. */
 export async function restartKubelet({ config, instance, host, signal }: ControlPlaneNode): Promise<void> {
-  const { id: name, address } = instance;
-  await configureKubelet(config, { name, address, server: `https://127.0.0.1:${PORTS.apiServer}` }, host);
+  const { id: name, address, type } = instance;
+  await configureKubelet(config, { name, address, type, server: `https://127.0.0.1:${PORTS.apiServer}` }, host);
   await host.run('systemctl', ['restart', 'kubelet.service'], signal);
 }
 

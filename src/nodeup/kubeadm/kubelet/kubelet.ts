@@ -45,6 +45,8 @@ export interface KubeletNode {
   name: string;
   /** The private IPv4 address. */
   address: string;
+  /** The instance type. Needed only where the node config has pod limits by type. */
+  type?: string;
   /** The API server's URL. */
   server: string;
 }
@@ -56,12 +58,16 @@ const UPSTREAM_RESOLVERS = '/run/systemd/resolve/resolv.conf';
 /** Writes all that kubelet reads, but for its two certificates. kubelet never makes its own Node. */
 export async function configureKubelet(config: KubeadmNodeConfig, node: KubeletNode, host: Host): Promise<void> {
   const resolvConf = (await usesResolved(host)) ? UPSTREAM_RESOLVERS : undefined;
+  const maxPods = config.podLimits?.maxPodsByType?.[node.type ?? ''] ?? config.podLimits?.maxPods;
   const flags = [`--hostname-override=${node.name}`, `--node-ip=${node.address}`, ...PROVIDER_FLAGS];
   if (config.cloudController) flags.push('--cloud-provider=external');
   await Promise.all([
     host.update(KUBELET_PATHS.authority, config.api.caCertificate),
     host.update(KUBELET_PATHS.kubeconfig, JSON.stringify(buildKubeletKubeconfig(node.server), null, 2)),
-    host.update(KUBELET_PATHS.config, JSON.stringify({ resolvConf, ...buildKubeletConfiguration(config) }, null, 2)),
+    host.update(
+      KUBELET_PATHS.config,
+      JSON.stringify({ resolvConf, maxPods, ...buildKubeletConfiguration(config) }, null, 2),
+    ),
     host.update(KUBELET_PATHS.flags, `FLAGS=${flags.join(' ')}\n`),
   ]);
 }

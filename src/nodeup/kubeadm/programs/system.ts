@@ -29,7 +29,8 @@ export function listRequiredPackages({ config, host }: AgentContext<KubeadmNodeC
   const hasApt = host.has('apt-get');
   const packages = [...(config.packages ?? [])];
   // For the portmap plugin and masquerading.
-  if (config.network.plugin === 'kubenet' && !host.has('iptables')) packages.push(hasApt ? 'iptables' : 'iptables-nft');
+  const needsIptables = ['kubenet', 'calico', 'amazonvpc'].includes(config.network.plugin);
+  if (needsIptables && !host.has('iptables')) packages.push(hasApt ? 'iptables' : 'iptables-nft');
   if (config.updatePolicy === 'automatic' && hasApt) packages.push('unattended-upgrades');
   return packages;
 }

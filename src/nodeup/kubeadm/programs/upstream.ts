@@ -20,6 +20,7 @@ import { installGpu, TOOLKIT_FILE, validateGpu } from './gpu.js';
 import { restartNetworkd } from './host-network.js';
 import { installPrograms } from './install.js';
 import { KERNEL_DEFAULTS, listRequiredPackages, systemFiles } from './system.js';
+import { stopPolicyRoutes, vpcInterfaceFiles } from './vpc-interfaces.js';
 
 /** How long an instance that is bound for the pool holds its pulls back for igzip. No other waits at all. */
 const IGZIP_WAIT = 15 * SECOND;
@@ -45,12 +46,14 @@ export const upstreamPrograms: NodePrograms<KubeadmNodeConfig> = {
       ...KUBELET_FILES,
       ...providerFiles(config, command),
       ...systemFiles(machine),
+      ...(await vpcInterfaceFiles(machine)),
     };
     let igzip: Promise<void> | undefined;
     return {
       files: textFiles(files, fileMode),
       units: [CONTAINERD],
       async setUpHost() {
+        await stopPolicyRoutes(machine);
         await restartNetworkd(machine);
         await installPackages(machine, listRequiredPackages(machine));
         await installGpu(machine);

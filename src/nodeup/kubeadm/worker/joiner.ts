@@ -116,8 +116,12 @@ export class Joiner {
     const { config, metadata, clock, log } = this.options;
     const read = (path: string) =>
       retryTask(() => readRequired(metadata, path, signal), { task: `read ${path}`, clock, log, signal });
-    const [name, address] = await Promise.all([read('instance-id'), read('local-ipv4')]);
-    return { name, address, server: `https://${config.api.host}:${PORTS.apiFront}` };
+    const [name, address, type] = await Promise.all([
+      read('instance-id'),
+      read('local-ipv4'),
+      config.podLimits?.maxPodsByType && read('instance-type'),
+    ]);
+    return { name, address, type, server: `https://${config.api.host}:${PORTS.apiFront}` };
   }
 
   /** Waits for a control plane for as long as it takes, but gives up on one that keeps refusing. */

@@ -24,7 +24,9 @@ const LEFTOVERS = {
   '/var/lib/kubelet': /^(pods|plugins|plugins_registry|device-plugins|pod-resources|checkpoints|\w+_state)$/,
   '/var/log': /^(pods|containers)$/,
   // The next Node may have another range, and must not look ready before its network is.
-  '/etc/cni/net.d': /kwarm-kubenet|cilium/,
+  '/etc/cni/net.d': /kwarm-kubenet|cilium|calico|^10-aws\./,
+  // Calico's plugin takes its `nodename` for a sign that calico-node has started.
+  '/var/lib': /^calico$/,
 };
 
 /** A worker's way from the cluster back into the pool. Once begun, it is finished on whatever boot comes next. */

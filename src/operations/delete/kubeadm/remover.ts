@@ -1,4 +1,5 @@
 import { cloudControllerTag, TAGS } from '../../../api/names.js';
+import { podInterface } from '../../../aws/leftovers/pod-interface.js';
 import { serviceBalancers } from '../../../aws/leftovers/service-balancers.js';
 import { serviceSecurityGroup } from '../../../aws/leftovers/service-security-group.js';
 import { listResources } from '../../../aws/resources.js';
@@ -10,7 +11,7 @@ import type { Remover } from '../remover.js';
 export const kubeadmRemover: Remover = {
   listResources(clusterId) {
     const tags = { [cloudControllerTag(clusterId)]: 'owned', [TAGS.workloadOf]: clusterId };
-    return [...listResources('kubeadm'), ...serviceBalancers(tags), serviceSecurityGroup(tags)];
+    return [...listResources('kubeadm'), ...serviceBalancers(tags), serviceSecurityGroup(tags), podInterface];
   },
   listData: listDataKinds,
   stored: 'manifests, revisions, secrets and certificate authorities',

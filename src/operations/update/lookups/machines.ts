@@ -1,5 +1,6 @@
 import { checkAllocatable } from '../../../api/checks/allocatable.js';
 import { getKindChecks } from '../../../api/checks/kinds.js';
+import { kubeletNotice } from '../../../api/checks/kubelet-findings.js';
 import { fieldError, type Finding, fieldNotice } from '../../../api/finding.js';
 import type { MachineImages } from '../../../api/formats/pins.js';
 import type { Architecture } from '../../../api/names.js';
@@ -9,6 +10,7 @@ import type { ResolvedManifests } from '../../../api/resolved/resolve.js';
 import { machineTypePath } from '../../../api/settings/group.js';
 import { imageQueries, missingImageAdvice } from '../../../api/settings/image-owners.js';
 import { architectureByName } from '../../../api/settings/machine-image.js';
+import { countVpcPods } from '../../../api/settings/vpc-cni.js';
 import { poolSettingSource } from '../../../api/settings/warm-pool.js';
 import { type Cloud, readEach } from '../../../aws/cloud.js';
 import { findImage, type MachineImage } from '../../../aws/compute/machine-image.js';
@@ -96,6 +98,7 @@ export function* checkMachines({ cluster, groups }: ResolvedManifests, machines:
       if (type) yield* checkOptions(group, name, type);
     }
     yield* checkZones(group, machines);
+    yield* checkPodAddresses(cluster, group, machines);
     yield* checkAllocatable(cluster.manifest, group, machines.types);
   }
 }
@@ -113,6 +116,23 @@ function* checkZones(group: ResolvedGroup, { offerings }: Machines): Generator<F
   yield lacking.length === zones.length
     ? fieldError(group.manifest, 'subnets', `${lack}; choose another type, or a subnet in ${offering.join(' or ')}`)
     : fieldNotice(group.manifest, 'subnets', `${lack}, so the group's launches there will fail`);
+}
+
+/** Under the VPC CNI, a pod beyond the node's addresses would be scheduled there, and never start. */
+function* checkPodAddresses(cluster: ResolvedCluster, group: ResolvedGroup, { types }: Machines): Generator<Finding> {
+  const { vpcAddressing, manifest, kubelet } = group;
+  if (!vpcAddressing) return;
+  if (kubelet.maxPods === undefined && group.mixedInstances?.requirements) {
+    const message = `every type gets the pod limit of ${group.machineType}, and one with fewer addresses could not start them all; set kubelet.maxPods`;
+    yield fieldNotice(manifest, 'mixedInstancesPolicy.instanceRequirements', message);
+  }
+  for (const name of group.machineTypes) {
+    const interfaces = types.get(name)?.interfaces;
+    const pods = interfaces ? countVpcPods(vpcAddressing, interfaces) : Infinity;
+    if ((kubelet.maxPods ?? 0) <= pods) continue;
+    const message = `${name} has addresses for ${pods} pods, and any more would be scheduled and never start; lower it, or remove it`;
+    yield kubeletNotice(cluster.manifest, manifest, ['maxPods'], message);
+  }
 }
 
 function* checkImage(

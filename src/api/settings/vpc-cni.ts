@@ -1,0 +1,56 @@
+import type { Cluster } from '../manifest.js';
+import { resolveNetworkPlugin } from './cluster.js';
+
+export type VpcCni = NonNullable<NonNullable<Cluster['spec']['networking']>['amazonvpc']>;
+
+/** How the VPC CNI gives a node's pods their addresses. */
+export interface VpcAddressing {
+  delegatesPrefixes: boolean;
+  /** With custom networking, pods get none from the instance's first interface. */
+  usesFirstInterface: boolean;
+}
+
+/** What an instance type can attach. */
+export interface InterfaceLimits {
+  count: number;
+  addressesEach: number;
+  takesPrefixes: boolean;
+}
+
+/** kubelet's own default. */
+export const DEFAULT_MAX_PODS = 110;
+
+const PREFIX_ADDRESSES = 16;
+
+/** aws-node and kube-proxy use the node's own address. */
+const HOST_NETWORK_PODS = 2;
+
+/** Undefined where the cluster has another network plugin. */
+export function resolveVpcCni(cluster: Cluster): VpcCni | undefined {
+  return resolveNetworkPlugin(cluster) === 'amazonvpc' ? cluster.spec.networking?.amazonvpc : undefined;
+}
+
+/** The last of a name wins. */
+export function toEnvironment(variables: VpcCni['env'] = []): Record<string, string> {
+  return Object.fromEntries(variables.map(({ name, value = '' }) => [name, value]));
+}
+
+/** As Go, and so aws-node, reads a boolean. */
+export function isTrue(value = ''): boolean {
+  return /^(1|t|T|true|True|TRUE)$/.test(value);
+}
+
+export function resolveVpcAddressing({ env }: VpcCni): VpcAddressing {
+  const variables = toEnvironment(env);
+  return {
+    delegatesPrefixes: isTrue(variables.ENABLE_PREFIX_DELEGATION),
+    usesFirstInterface: !isTrue(variables.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG),
+  };
+}
+
+/** How many pods a node has addresses for. Each interface keeps its first address for itself. */
+export function countVpcPods(addressing: VpcAddressing, limits: InterfaceLimits): number {
+  const slots = (limits.count - (addressing.usesFirstInterface ? 0 : 1)) * (limits.addressesEach - 1);
+  // aws-node falls back to single addresses on a type that takes no prefixes.
+  return slots * (addressing.delegatesPrefixes && limits.takesPrefixes ? PREFIX_ADDRESSES : 1) + HOST_NETWORK_PODS;
+}
