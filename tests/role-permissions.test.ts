@@ -147,6 +147,10 @@ const allowedTo = (plan, role) => (action, need) =>
 /** Both agents have the code, but the control plane has no pool. */
 const POOLS_ONLY = 's3:GetObject in fetch/child';
 
+/** The controller makes these only under the VPC CNI, whose own tests cover its statements. */
+const VPC_CNI_ONLY =
+  /^ec2:(DeleteNetworkInterface|DescribeNetworkInterfaces|DetachNetworkInterface|UnassignPrivateIpAddresses)$/;
+
 const PROGRAMS = {
   nodes: ['src/nodeup/kubeadm/worker/main.ts'],
   masters: ['src/nodeup/kubeadm/control-plane/main.ts', 'src/controller/main.ts'],
@@ -159,7 +163,9 @@ describe.each([
   test.each(['nodes', 'masters'])('the role of the %s allows every call that their programs make', (role) => {
     const needs = listRequiredCalls(plan)[role];
     // A new call needs its resources above, and then its permission in the model.
-    const calls = callsFrom(...PROGRAMS[role]).filter((call) => role === 'nodes' || call !== POOLS_ONLY);
+    const calls = callsFrom(...PROGRAMS[role]).filter(
+      (call) => role === 'nodes' || (call !== POOLS_ONLY && !VPC_CNI_ONLY.test(call)),
+    );
     expect(Object.keys(needs).sort()).toEqual(calls);
     const isAllowed = allowedTo(plan, role);
     for (const [call, each] of Object.entries(needs)) {

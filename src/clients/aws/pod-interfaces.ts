@@ -9,8 +9,5 @@ export function isPodInterface({ Description = '' }: NetworkInterface): boolean 
 
 /** EC2 refuses to delete an interface that is still being detached, under either code. */
 export function isStillAttached({ name, message }: Error): boolean {
-  return (
-    name === 'InvalidNetworkInterface.InUse' ||
-    (name === 'InvalidParameterValue' && message.includes('in use'))
-  );
+  return name === 'InvalidNetworkInterface.InUse' || (name === 'InvalidParameterValue' && message.includes('in use'));
 }

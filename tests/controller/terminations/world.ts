@@ -17,7 +17,7 @@ import { fakeTime, recordingLog, untilTestEnds } from '../../nodeup/fakes.js';
 export const ID = 'i-1';
 
 /** One worker with one pod, as Kubernetes and AWS show it to a controller. Tests change its fields. */
-export function world(nodeTerminationHandler = undefined) {
+export function world(nodeTerminationHandler = undefined, moreContext = {}) {
   const pass = fakeTime();
   const state = {
     node: {
@@ -64,6 +64,7 @@ export function world(nodeTerminationHandler = undefined) {
     kube: createKube(state),
     clock: systemClock,
     log: state.log,
+    ...moreContext,
   };
   const ending = untilTestEnds();
   let term = lead({ ...context, settings }, ending);
@@ -122,6 +123,7 @@ function createKube(state) {
 
 function createAws(state) {
   const { cloud, autoScaling, ec2 } = mockCloud();
+  state.ec2 = ec2;
   const members = (isWarm) => {
     const LifecycleState = state.shownLifecycle ?? state.lifecycle;
     return LifecycleState.startsWith('Warmed:') === isWarm ? [{ InstanceId: ID, LifecycleState }] : [];

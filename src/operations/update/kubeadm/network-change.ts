@@ -23,8 +23,7 @@ export function rejectNetworkChangeOffline(applied: KubeadmCluster, cluster: Kub
 
 function validateNetworkChange(live: AddonDocument['network'], cluster: KubeadmCluster): void {
   const wanted = describePodNetwork(cluster);
-  const refuse = (field: string, message: string) =>
-    throwOnErrors([fieldError(cluster.manifest, field, message)]);
+  const refuse = (field: string, message: string) => throwOnErrors([fieldError(cluster.manifest, field, message)]);
   if (live.plugin !== wanted.plugin)
     refuse('networking', `the cluster runs on ${live.plugin}, and its pods would not survive a change; ${WAY_OVER}`);
   if (live.encapsulation !== wanted.encapsulation) {

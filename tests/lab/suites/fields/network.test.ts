@@ -178,3 +178,36 @@ describe("a VPC of the cluster's own", async () => {
     expect(await account()).toEqual(before);
   });
 });
+
+describe('a network plugin', () => {
+  test('Calico gets its rules, and then cannot be exchanged', async () => {
+    const cluster = clusterWith('calico.lab.test', { networking: { calico: {} } });
+    await cluster.apply();
+    const rules = (await account()).SecurityGroups.flatMap(({ IpPermissions = [] }) => IpPermissions);
+    expect(rules.map(({ IpProtocol }) => IpProtocol)).toContain('4');
+    cluster.spec.networking = { calico: { ipipMode: 'Always' } };
+    await expect(cluster.apply()).rejects.toThrow('made with the encapsulation IPIPCrossSubnet');
+    await cluster.delete();
+  });
+
+  test("the VPC CNI's pods are limited by the instance type, and its leaked interface goes with the cluster", async () => {
+    const before = await account();
+    const cluster = clusterWith('vpc.lab.test', { networking: { amazonvpc: {} }, nonMasqueradeCIDR: '172.20.0.0/16' });
+    await cluster.apply();
+    const { Groups, Subnets } = await account();
+    const { Tags, VPCZoneIdentifier } = Groups.find((each) => each.AutoScalingGroupName === cluster.groupName());
+    expect(Tags.find(({ Key }) => Key.endsWith('/resources/pods')).Value).toBe('17');
+    const owner = Subnets.find(({ SubnetId }) => SubnetId === VPCZoneIdentifier).Tags.filter(
+      ({ Key }) => Key === 'kwarm/cluster-id',
+    );
+    const { NetworkInterface: leaked } = await ec2.createNetworkInterface({
+      SubnetId: VPCZoneIdentifier,
+      Description: 'aws-K8S-i-0123456789abcdef0',
+      TagSpecifications: [{ ResourceType: 'network-interface', Tags: owner }],
+    });
+    await cluster.delete();
+    const { NetworkInterfaces } = await ec2.describeNetworkInterfaces({});
+    expect(NetworkInterfaces.map((each) => each.NetworkInterfaceId)).not.toContain(leaked.NetworkInterfaceId);
+    expect(await account()).toEqual(before);
+  });
+});

@@ -21,6 +21,13 @@ test("only kube-proxy is sent through the load balancer, and only where it's on"
   );
 });
 
+test('under the VPC CNI, Kubernetes is told of no range for pods', async () => {
+  const member = await fakeControlPlaneNode();
+  const config = { ...member.config, network: { ...member.config.network, plugin: 'amazonvpc' } };
+  expect(buildKubeadmConfig(member)).toContain('podSubnet');
+  expect(buildKubeadmConfig({ ...member, config })).not.toContain('podSubnet');
+});
+
 async function memberWith(settings) {
   const member = await fakeControlPlaneNode();
   return { ...member, settings: { ...member.settings, ...settings } };

@@ -13,6 +13,10 @@ const GOES = [
   '/var/lib/kubelet/cpu_manager_state',
   '/var/log/pods/app/0.log',
   '/etc/cni/net.d/10-kwarm-kubenet.conflist',
+  '/etc/cni/net.d/10-aws.conflist',
+  '/etc/cni/net.d/10-calico.conflist',
+  '/etc/cni/net.d/calico-kubeconfig',
+  '/var/lib/calico/nodename',
 ];
 const STAYS = ['/var/lib/kubelet/kubeconfig', '/var/log/syslog', '/etc/cni/net.d/99-from-a-file-asset.conf'];
 const authority = await createAuthority('kubernetes');
