@@ -18,7 +18,15 @@ const READ_CONCURRENCY = 8;
 /** A report, or only a `reason` that says why it cannot be read. */
 export type StoredReport = Partial<InstanceReport>;
 
+interface ParsedReport {
+  etag: string;
+  report: StoredReport;
+}
+
 const UNREADABLE: StoredReport = { reason: "The agent's report is damaged, or of a later kwarm" };
+
+/** By key, for each folder. A command or a controller that polls reads a report again only once its ETag has changed. */
+const parsedReports = new WeakMap<object, Map<string, ParsedReport>>();
 
 /** By instance id: the reports of these instances, and of the latest that were abandoned. */
 export async function readReports(
@@ -37,12 +45,24 @@ export async function readReports(
     .filter(({ key, modified }) => modified >= (reportedAt.get(parseReportInstanceId(key)) ?? 0))
     .sort((a, b) => b.modified - a.modified)
     .slice(0, MAX_ABANDONED);
+  const parsed = parsedReports.get(configBase) ?? new Map<string, ParsedReport>();
+  parsedReports.set(configBase, parsed);
+  if (present.size > 0) {
+    const listed = new Set([...allLatest, ...allAbandoned].map(({ key }) => key));
+    for (const key of parsed.keys()) if (!listed.has(key)) parsed.delete(key);
+  }
   const entries = await pLimit(READ_CONCURRENCY).map(
     [...latest, ...abandoned],
-    async ({ key, size }): Promise<[string, StoredReport][]> => {
-      if (size > MAX_BYTES) return [[parseReportInstanceId(key), UNREADABLE]];
+    async ({ key, etag, size }): Promise<[string, StoredReport][]> => {
+      const id = parseReportInstanceId(key);
+      if (size > MAX_BYTES) return [[id, UNREADABLE]];
+      const known = parsed.get(key);
+      if (etag && known?.etag === etag) return [[id, known.report]];
       const object = await configBase.read(key);
-      return object ? [[parseReportInstanceId(key), parseReport(object.text)]] : [];
+      if (!object) return [];
+      const report = parseReport(object.text);
+      parsed.set(key, { etag: object.etag, report });
+      return [[id, report]];
     },
   );
   return new Map(entries.flat());

@@ -17,6 +17,7 @@ import { kubeClient } from '../kube/client.js';
 import { createApiDrainer } from '../kube/drainer.js';
 import { SOLE_TENANCY } from '../kube/tenancy.js';
 import { readKubeconfigAccess } from '../kube/local-access.js';
+import { withMirrors } from '../kube/mirror.js';
 import { keepAddonsApplied } from './addons/keep-applied.js';
 import { createClusterDnsLoop } from './cluster-dns.js';
 import { serveDrainRequests } from './drain-requests.js';
@@ -68,7 +69,7 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
   const ec2 = checkedClient('ec2', new EC2Client(aws));
   const autoScaling = checkedClient('autoscaling', new AutoScalingClient(aws));
   const sts = checkedClient('sts', new STSClient(aws));
-  const kube = kubeClient(() => readKubeconfigAccess(`${KUBERNETES}/admin.conf`));
+  const kube = withMirrors(kubeClient(() => readKubeconfigAccess(`${KUBERNETES}/admin.conf`)));
   const configBase = new S3Folder(s3Client(region), config.configBase);
   const readTemplateVersion = createTemplateVersionReader(ec2, signal);
 

@@ -1,6 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent } from 'node:https';
+import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { createGunzip } from 'node:zlib';
 import { errorMessage } from '../api/errors.js';
 import { httpRequest, getProxyAgent } from '../clients/network/request.js';
 import { isApiObject, isFromApiServer, isList, isObjectAt, isWatchEvent } from './reply.js';
@@ -27,6 +29,12 @@ export interface WatchEvent<T> {
   object: T;
 }
 
+/** It says that there has been no further change up to its version. */
+export interface Bookmark {
+  type: 'BOOKMARK';
+  object: { metadata: { resourceVersion: string } };
+}
+
 export interface Snapshot<T> {
   items: T[];
   resourceVersion?: string;
@@ -41,8 +49,10 @@ export interface Kube {
   /** Undefined where there is no such object. */
   get<T>(path: Path<T>, signal: AbortSignal): Promise<T | undefined>;
   list<T>(path: Path<T[]>, signal: AbortSignal): Promise<T[]>;
-  /** A list, with the version at which a watch takes over from it. */
-  snapshot<T>(path: Path<T[]>, signal: AbortSignal): Promise<Snapshot<T>>;
+  /** A list, with the version at which a watch takes over from it. `trim` is applied page by page. */
+  snapshot<T>(path: Path<T[]>, signal: AbortSignal, trim?: (object: T) => T): Promise<Snapshot<T>>;
+  /** The version that a snapshot would have now, at the cost of one object. */
+  readVersion(path: string, signal: AbortSignal): Promise<string | undefined>;
   create<T>(path: Path<T[]>, object: T, signal: AbortSignal): Promise<T>;
   /** With `metadata.resourceVersion` in the patch, it fails with status 409 if the object has changed since. */
   patch<T>(path: Path<T>, patch: Patch<T>, signal: AbortSignal): Promise<T>;
@@ -55,6 +65,8 @@ export interface Kube {
    * it first yields every object as added.
    */
   watch<T>(path: Path<T[]>, signal: AbortSignal, resourceVersion?: string): AsyncIterable<WatchEvent<T>>;
+  /** A watch of a few seconds. After the changes so far, the server usually sends a bookmark. */
+  replay<T>(path: Path<T[]>, signal: AbortSignal, resourceVersion: string): AsyncIterable<WatchEvent<T> | Bookmark>;
 }
 
 /** An error response from the API server, as opposed to a failure to reach it. */
@@ -83,6 +95,8 @@ export interface KubeAdvice {
 
 const PAGE = 500;
 const WATCH_SECONDS = 300;
+/** The API server sends a bookmark two seconds before a watch ends, and none in a watch that is no longer than that. */
+const REPLAY_SECONDS = 3;
 const TIMEOUT_MS = 15_000;
 
 /** `access` is asked before each request, so that a renewed credential is taken up. Retries are the caller's. */
@@ -97,14 +111,15 @@ export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, advic
     signal: AbortSignal,
     options: Options = {},
   ): Promise<IncomingMessage> {
-    const { body, type = 'application/json', timeout = TIMEOUT_MS } = options;
+    const { body, type = 'application/json', timeout = TIMEOUT_MS, encoding = 'identity' } = options;
     const { server, ca, credential } = await access();
     const tls = 'token' in credential ? { ca } : { ca, ...credential };
     const bearer = 'token' in credential && { authorization: `Bearer ${credential.token}` };
     const payload = body === undefined ? '' : JSON.stringify(body);
     // Node.js gives the body of a DELETE no length by itself.
     const content = { 'content-type': type, 'content-length': Buffer.byteLength(payload) };
-    const headers = { accept: 'application/json', 'user-agent': 'kwarm', ...bearer, ...content };
+    const accepted = { accept: 'application/json', 'accept-encoding': encoding };
+    const headers = { ...accepted, 'user-agent': 'kwarm', ...bearer, ...content };
     const url = new URL(server + path);
     const request = { method, headers, agent: (await getProxyAgent(url)) ?? direct, signal, timeout, ...tls };
     const response = await httpRequest(url, { ...request, body: payload }).catch((cause: unknown) => {
@@ -113,7 +128,7 @@ export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, advic
     });
     const { statusCode: status = 0 } = response;
     if (status < 300) return response;
-    const answer = await text(response);
+    const answer = await readBody(response);
     // Callers read 404 as "gone" and 409 as "there already". 429 and 5xx mean the same from any sender.
     if (status < 500 && status !== 429 && !isFromApiServer(response, answer))
       throw unexpectedReplyError(response, `${method} ${path}`);
@@ -127,18 +142,37 @@ export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, advic
   async function send<T>(test: ReplyTest, ...call: Parameters<typeof open>): Promise<T> {
     const [method, path] = call;
     const response = await open(...call);
-    return parseReply(await text(response), response, `${method} ${path}`, test) as T;
+    return parseReply(await readBody(response), response, `${method} ${path}`, test) as T;
   }
 
-  async function snapshot<T>(path: Path<T[]>, signal: AbortSignal): Promise<Snapshot<T>> {
+  async function snapshot<T>(path: Path<T[]>, signal: AbortSignal, trim?: (object: T) => T): Promise<Snapshot<T>> {
     const items: T[] = [];
     for (let next = ''; ;) {
       const url = withQuery(path, `limit=${PAGE}&continue=${encodeURIComponent(next)}`);
-      const page = await send<Page<T>>(isList, 'GET', url, signal);
-      items.push(...page.items);
+      const page = await send<Page<T>>(isList, 'GET', url, signal, { encoding: 'gzip' });
+      items.push(...(trim ? page.items.map(trim) : page.items));
       if (!page.metadata.continue) return { items, resourceVersion: page.metadata.resourceVersion };
       next = page.metadata.continue;
     }
+  }
+
+  async function* watch<E>(path: string, signal: AbortSignal, seconds: number, since?: string): AsyncIterable<E> {
+    const version = since ? `&resourceVersion=${encodeURIComponent(since)}` : '';
+    const url = withQuery(path, `watch=true&timeoutSeconds=${seconds}${version}`);
+    const response = await open('GET', url, signal, { timeout: seconds * 1000 + TIMEOUT_MS });
+    let rest = '';
+    for await (const chunk of response.setEncoding('utf8')) {
+      const lines = (rest + String(chunk)).split('\n');
+      rest = lines.pop() ?? '';
+      for (const line of lines) {
+        const event = parseReply(line, response, `GET ${url}`, isWatchEvent) as WatchEvent<unknown> | WatchError;
+        if (event.type === 'ERROR') throw new KubeError(event.object.code, event.object.message);
+        yield event as E;
+      }
+    }
+    // Otherwise a watch that never began would read as one of no objects.
+    if (rest !== '' || !response.headers['content-type']?.startsWith('application/json'))
+      throw unexpectedReplyError(response, `GET ${url}`);
   }
 
   return {
@@ -146,6 +180,8 @@ export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, advic
       send<T>(isObjectAt(path), 'GET', path, signal).catch(ignoreStatus404),
     list: async (path, signal) => (await snapshot(path, signal)).items,
     snapshot,
+    readVersion: async (path, signal) =>
+      (await send<Page<unknown>>(isList, 'GET', withQuery(path, 'limit=1'), signal)).metadata.resourceVersion,
     create: (path, body, signal) => send(isApiObject, 'POST', path, signal, { body }),
     patch: (path, body, signal) =>
       send(isObjectAt(path), 'PATCH', path, signal, { body, type: 'application/merge-patch+json' }),
@@ -159,24 +195,8 @@ export function kubeClient(access: () => KubeAccess | Promise<KubeAccess>, advic
     async delete(path, signal, body) {
       await send(isApiObject, 'DELETE', path, signal, { body }).catch(ignoreStatus404);
     },
-    async *watch<T>(path: Path<T[]>, signal: AbortSignal, resourceVersion?: string) {
-      const since = resourceVersion ? `&resourceVersion=${encodeURIComponent(resourceVersion)}` : '';
-      const url = withQuery(path, `watch=true&timeoutSeconds=${WATCH_SECONDS}${since}`);
-      const response = await open('GET', url, signal, { timeout: WATCH_SECONDS * 1000 + TIMEOUT_MS });
-      let rest = '';
-      for await (const chunk of response.setEncoding('utf8')) {
-        const lines = (rest + String(chunk)).split('\n');
-        rest = lines.pop() ?? '';
-        for (const line of lines) {
-          const change = parseReply(line, response, `GET ${url}`, isWatchEvent) as WatchEvent<T> | WatchError;
-          if (change.type === 'ERROR') throw new KubeError(change.object.code, change.object.message);
-          yield change;
-        }
-      }
-      // Otherwise a watch that never began would read as one of no objects.
-      if (rest !== '' || !response.headers['content-type']?.startsWith('application/json'))
-        throw unexpectedReplyError(response, `GET ${url}`);
-    },
+    watch: (path, signal, since) => watch(path, signal, WATCH_SECONDS, since),
+    replay: (path, signal, since) => watch(withQuery(path, 'allowWatchBookmarks=true'), signal, REPLAY_SECONDS, since),
   };
 }
 
@@ -199,6 +219,14 @@ interface Options {
   body?: unknown;
   type?: string;
   timeout?: number;
+  encoding?: 'identity' | 'gzip';
+}
+
+/** The API server compresses only large answers. */
+function readBody(response: IncomingMessage): Promise<string> {
+  if (response.headers['content-encoding'] !== 'gzip') return text(response);
+  // A failure of either stream also destroys the last, and so reaches its reader.
+  return text(pipeline(response, createGunzip(), () => undefined));
 }
 
 function withQuery(path: string, query: string): string {

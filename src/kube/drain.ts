@@ -1,20 +1,11 @@
 import { KwarmError, errorMessage } from '../api/errors.js';
 import type { Clock } from '../clients/clock.js';
 import { poll } from '../clients/poll.js';
+import { getActor } from './actors.js';
 import { hasStatus } from './client.js';
 import { announceMaintenance, cordon, setConditionsFalse, setConditionTrue } from './maintenance.js';
 import { type NodeHandle, listNodePods } from './nodes.js';
-import {
-  buildEviction,
-  isReady,
-  objectPath,
-  namespacedName,
-  NODES,
-  podPath,
-  type Pod,
-  findTaint,
-  VOLUME_ATTACHMENTS,
-} from './objects.js';
+import { buildEviction, isReady, objectPath, namespacedName, NODES, podPath, type Pod, findTaint } from './objects.js';
 import { AUTOSCALER_TAINT } from './schedulable.js';
 import { isPlaceholder } from './spare-nodes.js';
 
@@ -130,17 +121,11 @@ async function waitForVolumeDetach(node: NodeHandle, options: DrainOptions): Pro
     .flatMap(({ spec }) => spec.volumes ?? [])
     .filter((volume) => volume.persistentVolumeClaim);
   for await (const { isFirst } of poll({ clock: options.clock, signal }, { timeout: DETACH_MS, interval: POLL_MS })) {
-    const attached = await listAttachedVolumes(node);
+    const attached = await getActor(node).listAttachedVolumes(node);
     // The pods that stay keep theirs.
     if (attached.length <= claims.length) return;
     if (isFirst) options.onWait(`${attached.length} volumes are still attached`, false);
   }
-}
-
-async function listAttachedVolumes({ kube, name, signal, isOwn }: NodeHandle): Promise<object[]> {
-  // A node may not list attachments.
-  if (isOwn) return (await kube.get(objectPath(NODES, name), signal))?.status?.volumesAttached ?? [];
-  return (await kube.list(VOLUME_ATTACHMENTS, signal)).filter(({ spec }) => spec.nodeName === name);
 }
 
 function rejectUnmanagedPods({ name }: NodeHandle, pods: Pod[], { deleteUnmanaged }: DrainOptions): void {

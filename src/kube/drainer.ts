@@ -11,7 +11,7 @@ import { NODES, type Pod } from './objects.js';
 import { findNodeNames, indexByInstance } from './provider-id.js';
 import { holdNodes, releaseHolds } from './scale-down.js';
 import { whyUnschedulable } from './schedulable.js';
-import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from './settling.js';
+import { type NodeView, readNodes } from './settling.js';
 import type { Tenancy } from './tenancy.js';
 
 /**
@@ -32,26 +32,30 @@ export interface Drainer {
 
 const POLL_MS = 3000;
 
+/** Reads all Nodes, and keeps the autoscaler from those of these instances. */
+export async function readAndHoldNodes(
+  kube: Kube,
+  clock: Clock,
+  ids: string[],
+  signal: AbortSignal,
+): Promise<NodeView> {
+  const view = await readNodes(kube, signal);
+  const byInstance = indexByInstance(view.nodes);
+  await holdNodes(
+    { kube, clock, signal },
+    ids.flatMap((id) => byInstance.get(id) ?? []),
+  );
+  return view;
+}
+
 export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Drainer {
-  async function holdAndList(ids: string[], signal: AbortSignal): Promise<NodeState[]> {
-    const leases = await kube.list(NODE_LEASES, signal);
-    const nodes = await kube.list(NODES, signal);
-    const byInstance = indexByInstance(nodes);
-    await holdNodes(
-      { kube, clock, signal },
-      ids.flatMap((id) => byInstance.get(id) ?? []),
-    );
-    const unsettled = listUnsettledInstances(nodes, leases);
-    return describeNodes(nodes).map((node) => ({
-      ...node,
-      fault: node.fault ?? (unsettled.includes(node.id) ? UNSETTLED : undefined),
-    }));
-  }
+  const holdAndList = async (ids: string[], signal: AbortSignal): Promise<NodeState[]> =>
+    describeNodes(await readAndHoldNodes(kube, clock, ids, signal));
 
   /** A user or AWS may remove some of the remaining nodes at any time, so removals count only once none is left. */
   async function whyNoReplacementCapacity(cover: string[], nodes: NodeState[], signal: AbortSignal) {
-    if (cover.length === 0 || nodes.some(({ id, isClosed }) => cover.includes(id) && !isClosed))
-      return whyRemainingNodesUnhealthy(cover, nodes);
+    const open = new Set(nodes.flatMap(({ id, isClosed }) => (isClosed ? [] : id)));
+    if (cover.length === 0 || cover.some((id) => open.has(id))) return whyRemainingNodesUnhealthy(cover, nodes);
     const foreign = await tenancy.selectForeignNodes(await kube.list(NODES, signal));
     return foreign.every(whyUnschedulable) ? 'the nodes that were to take them are gone or cordoned' : undefined;
   }

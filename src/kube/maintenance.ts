@@ -1,7 +1,8 @@
 import { EXCLUDE_FROM_BALANCERS } from '../api/names.js';
-import { addTaint, patchLatest, type NodeHandle, listNodePods, recordEvent } from './nodes.js';
+import { getActor } from './actors.js';
+import { patchLatest, type NodeHandle, recordEvent } from './nodes.js';
 import { TERMINATING_TAINT } from './notice.js';
-import { type Condition, findCondition, objectPath, type Node, NODES, podPath, findTaint } from './objects.js';
+import { type Condition, findCondition, objectPath, type Node, NODES, findTaint } from './objects.js';
 
 /**
  * The conditions, taints and labels that announce a node's maintenance. Each records kwarm as its owner, so that it can
@@ -20,29 +21,16 @@ const MAINTENANCE = ['MaintenancePlanned', 'MaintenanceInProgress', 'DrainInProg
 /** The start of the reason of every condition that kwarm writes. */
 const REASON_PREFIX = 'Kwarm';
 const ROLL = `${REASON_PREFIX}Replacement`;
-const TAINT = { key: 'kwarm/maintenance-planned', effect: 'PreferNoSchedule' };
-const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
-const LOW_COST = '-1000';
 /** Annotations that say which of these kwarm has set. */
 const OWNS = {
   cordon: 'kwarm/owns-cordon',
   label: 'kwarm/owns-load-balancer-exclusion',
-  cost: 'kwarm/owns-deletion-cost',
 };
 
 /** Comes before the cordon, so that storage operators can act early, and a scale-in takes this node's pods first. */
 export async function announceMaintenance(node: NodeHandle): Promise<void> {
   await setConditionTrue(node, 'MaintenancePlanned');
-  if (node.isOwn) return;
-  await addTaint(node, TAINT);
-  for (const pod of await listNodePods(node)) {
-    if (!pod.metadata.ownerReferences?.some(({ kind }) => kind === 'ReplicaSet')) continue;
-    await patchLatest(node, podPath(pod), ({ metadata: { annotations = {} } }) =>
-      DELETION_COST in annotations
-        ? undefined
-        : { metadata: { annotations: { [DELETION_COST]: LOW_COST, [OWNS.cost]: '' } } },
-    );
-  }
+  await getActor(node).discouragePods(node);
 }
 
 /** Unless told otherwise, it also takes the node out of Services' load balancers. */
@@ -116,24 +104,14 @@ export async function cancelRollMaintenance(handle: NodeHandle): Promise<void> {
 
 /** Undoes all that kwarm has written about the node's maintenance, and nothing else. */
 export async function clearMaintenance(node: NodeHandle): Promise<void> {
-  await patchLatest(node, objectPath(NODES, node.name), ({ metadata: { annotations = {} }, spec }) => ({
+  await patchLatest(node, objectPath(NODES, node.name), ({ metadata: { annotations = {} } }) => ({
     metadata: {
       labels: OWNS.label in annotations ? { [EXCLUDE_FROM_BALANCERS]: null } : {},
       annotations: { [OWNS.cordon]: null, [OWNS.label]: null },
     },
-    spec: {
-      taints: node.isOwn ? undefined : spec.taints?.filter(({ key }) => key !== TAINT.key),
-      ...(OWNS.cordon in annotations && { unschedulable: null }),
-    },
+    spec: OWNS.cordon in annotations ? { unschedulable: null } : {},
   }));
-  for (const pod of node.isOwn ? [] : await listNodePods(node)) {
-    if (pod.metadata.annotations?.[OWNS.cost] === undefined) continue;
-    await patchLatest(node, podPath(pod), ({ metadata: { annotations = {} } }) => ({
-      metadata: {
-        annotations: { [OWNS.cost]: null, ...(annotations[DELETION_COST] === LOW_COST && { [DELETION_COST]: null }) },
-      },
-    }));
-  }
+  await getActor(node).welcomePods(node);
   // The conditions go last, since they tell the controller that there is still something to undo.
   await setConditionsFalse(node, MAINTENANCE);
 }

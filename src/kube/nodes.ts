@@ -18,14 +18,47 @@ export interface NodeHandle {
   signal: AbortSignal;
   /** Why kwarm acts on the Node, in CamelCase, where that is not a roll. It goes into its conditions' reason. */
   cause?: string;
-  /** The node acts on itself, with kubelet's identity. It may write neither its taints nor its pods. */
-  isOwn?: boolean;
+  /** Default: an administrator. */
+  actor?: NodeActor;
+}
+
+/** The steps of a node's maintenance that depend on the rights of whoever does it. */
+export interface NodeActor {
+  /** Has the scheduler prefer other nodes, and a scale-in take this node's pods first. */
+  discouragePods(node: NodeHandle): Promise<void>;
+  /** Undoes that. */
+  welcomePods(node: NodeHandle): Promise<void>;
+  listAttachedVolumes(node: NodeHandle): Promise<object[]>;
 }
 
 type Annotations = Record<string, string | null>;
 
+/** Beyond so many Nodes, one read of all pods costs less than one for each. */
+const FEW_NODES = 10;
+
 export function listNodePods({ kube, name, signal }: NodeHandle): Promise<Pod[]> {
   return kube.list(withFieldSelector(PODS, `spec.nodeName=${name}`), signal);
+}
+
+/** Gives a function for one decision. It asks for the pods of its first few Nodes singly, and then once for all pods. */
+export function createNodePodsReader(kube: Kube, signal: AbortSignal): (name: string) => Promise<Pod[]> {
+  let asked = 0;
+  let byNode: Promise<Map<string | undefined, Pod[]>> | undefined;
+  return async (name) => {
+    if (++asked <= FEW_NODES) return listNodePods({ kube, name, signal });
+    byNode ??= kube.list(PODS, signal).then(groupByNode);
+    return (await byNode).get(name) ?? [];
+  };
+}
+
+function groupByNode(pods: Pod[]): Map<string | undefined, Pod[]> {
+  const groups = new Map<string | undefined, Pod[]>();
+  for (const pod of pods) {
+    const group = groups.get(pod.spec.nodeName);
+    if (group) group.push(pod);
+    else groups.set(pod.spec.nodeName, [pod]);
+  }
+  return groups;
 }
 
 /** A taint that has this key already stays as it is, and then the annotations are not written. */
@@ -82,14 +115,18 @@ export async function recordEvent(
   await kube.create('/api/v1/namespaces/default/events', event, signal).catch(() => signal.throwIfAborted());
 }
 
-/** Patches an object as it is now, and retries on a conflict. An object that is gone needs nothing. */
+/**
+ * Patches an object as it is now, and retries on a conflict. An object that is gone needs nothing. `listed` spares the
+ * first read.
+ */
 export async function patchLatest<T extends Node | Pod>(
   { kube, signal }: NodeHandle,
   path: Path<T>,
   buildPatch: (current: T) => Patch<Node> | undefined,
+  listed?: T,
 ): Promise<void> {
-  for (;;) {
-    const current = await kube.get(path, signal);
+  for (let known = listed; ; known = undefined) {
+    const current = known ?? (await kube.get(path, signal));
     const patch = current && buildPatch(current);
     if (!patch) return;
     const metadata: Patch<Metadata> = { ...patch.metadata, resourceVersion: current.metadata.resourceVersion };

@@ -16,7 +16,7 @@ import { type NodeHandle, recordEvent } from './nodes.js';
 import { TERMINATING_TAINT, isDrained, findNotice } from './notice.js';
 import { findCondition, type Node, findTaint } from './objects.js';
 
-export interface NoticeResponderOptions extends Pick<NodeHandle, 'isOwn'> {
+export interface NoticeResponderOptions extends Pick<NodeHandle, 'actor'> {
   /** Absent where `nodeTerminationHandler` is off. */
   settings?: Terminations;
   kube: Kube;
@@ -40,7 +40,7 @@ const RETRY_MS = 2000;
  * Cordons or drains a Node as its notice or the terminating hook requires, and uncordons it once a notice is withdrawn.
  * All of its state is on the Node, so another process carries on where this one stopped.
  */
-export function createNoticeResponder({ kube, settings, isOwn, clock, log }: NoticeResponderOptions): NoticeResponder {
+export function createNoticeResponder({ kube, settings, actor, clock, log }: NoticeResponderOptions): NoticeResponder {
   const drains = new Map<string, AbortController>();
 
   function findResponse(node: Node): Response | undefined {
@@ -50,7 +50,7 @@ export function createNoticeResponder({ kube, settings, isOwn, clock, log }: Not
   async function respond(node: Node, signal: AbortSignal): Promise<void> {
     const { name } = node.metadata;
     const [response, notice] = [findResponse(node), findNotice(node)];
-    const handle = { kube, name, signal, isOwn, cause: notice ?? 'Termination' };
+    const handle = { kube, name, signal, actor, cause: notice ?? 'Termination' };
     if (notice === 'LeftCluster') return;
     if (response === 'drain') {
       if (!isDrained(node) && !drains.has(name)) void keepDraining(handle);

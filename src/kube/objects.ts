@@ -124,7 +124,7 @@ export function podPath({ metadata: { namespace = '', name } }: Pod): Path<Pod> 
   return objectPath(`/api/v1/namespaces/${namespace}/pods`, name);
 }
 
-export function namespacedName({ metadata }: Pod): string {
+export function namespacedName({ metadata }: { metadata: Metadata }): string {
   return `${metadata.namespace ?? ''}/${metadata.name}`;
 }
 

@@ -1,14 +1,14 @@
 import type { NodeState } from '../api/formats/drain-request.js';
-import type { Node } from './objects.js';
 import { indexByInstance } from './provider-id.js';
 import { whyClosed, whyUnschedulable } from './schedulable.js';
+import { type NodeView, UNSETTLED } from './settling.js';
 
 /** Summarizes Nodes, so that a drain can check the remaining nodes, which are to take its pods. */
 
-export function describeNodes(nodes: Node[]): NodeState[] {
+export function describeNodes({ nodes, unsettled }: NodeView): NodeState[] {
   return [...indexByInstance(nodes)].map(([id, node]) => ({
     id,
-    fault: whyUnschedulable(node),
+    fault: whyUnschedulable(node) ?? (unsettled.has(id) ? UNSETTLED : undefined),
     isClosed: whyClosed(node) !== undefined,
   }));
 }

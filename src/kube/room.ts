@@ -1,7 +1,7 @@
 import { parseQuantity } from '../api/values/quantity.js';
 import type { Kube } from './client.js';
 import { mustLeave } from './drain.js';
-import { listNodePods } from './nodes.js';
+import { createNodePodsReader } from './nodes.js';
 import { type Container, isLive, type Node, type Pod } from './objects.js';
 import { mayRunOn } from './placement.js';
 
@@ -21,14 +21,14 @@ export async function findPodWithoutRoom(
   { leaving, others, foreign = [], model }: { leaving: Node[]; others: Node[]; foreign?: Node[]; model: Node },
   signal: AbortSignal,
 ): Promise<Pod | undefined> {
-  const listPods = async ({ metadata: { name } }: Node): Promise<Pod[]> =>
-    (await listNodePods({ kube, name, signal })).filter(needsRoom);
+  const readPods = createNodePodsReader(kube, signal);
+  const listPods = async ({ metadata: { name } }: Node): Promise<Pod[]> => (await readPods(name)).filter(needsRoom);
   const builtIn = (await listPods(model)).filter((pod) => !mustLeave(pod));
   let unplaced = (await Promise.all(leaving.map(listPods)))
     .flat()
     .filter((pod) => mustLeave(pod) && reserve(computeRoom(model, builtIn), pod));
-  for (const node of [...others, ...foreign]) {
-    const isAdmitted = ({ spec }: Pod): boolean => others.includes(node) || mayRunOn(spec, node);
+  for (const [index, node] of [...others, ...foreign].entries()) {
+    const isAdmitted = ({ spec }: Pod): boolean => index < others.length || mayRunOn(spec, node);
     if (!unplaced.some(isAdmitted)) continue;
     const room = computeRoom(node, await listPods(node));
     unplaced = unplaced.filter((pod) => !(isAdmitted(pod) && reserve(room, pod)));

@@ -56,7 +56,8 @@ function patchNodes(
   buildPatch: (node: Node) => Patch<Node> | undefined,
 ): Promise<void> {
   const limit = pLimit(8);
-  return forEachSettled(nodes.filter(buildPatch), ({ metadata: { name } }) =>
-    limit(() => patchLatest({ kube, name, signal }, objectPath(NODES, name), buildPatch)),
-  );
+  return forEachSettled(nodes.filter(buildPatch), (node) => {
+    const { name } = node.metadata;
+    return limit(() => patchLatest({ kube, name, signal }, objectPath(NODES, name), buildPatch, node));
+  });
 }

@@ -59,3 +59,19 @@ test.for([
   const reports = await read([stored('latest', 'i-1', more)], 'i-1');
   expect(reports.get('i-1')).toEqual({ reason: expect.stringContaining('damaged') });
 });
+
+test('a poll reads only the reports that have changed since the last', async () => {
+  const objects = [stored('latest', 'i-1', { etag: 'a' }), stored('latest', 'i-2', { etag: 'a' })];
+  const reads = [];
+  const configBase = {
+    objects: async (under) => objects.filter(({ key }) => key.startsWith(under)),
+    read: async (key) => objects.find((object) => object.key === key && reads.push(object)),
+  };
+  await readReports({ configBase }, new Set(['i-1', 'i-2']));
+  objects[1] = stored('latest', 'i-2', { etag: 'b', text: JSON.stringify({ ...REPORT, phase: 'in-service' }) });
+  const reports = await readReports({ configBase }, new Set(['i-1', 'i-2']));
+  expect({ phases: [...reports.values()].map(({ phase }) => phase), reads: reads.slice(2) }).toEqual({
+    phases: ['warm', 'in-service'],
+    reads: [objects[1]],
+  });
+});

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { RequestListener } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { createAuthority, generateRsaKey, issueCertificate } from '../../src/api/certificates.js';
 import { kubeClient } from '../../src/kube/client.js';
@@ -26,6 +27,32 @@ test('a list follows its pages', async () => {
     );
   });
   expect(await kube.list(NODES, signal)).toEqual([1, 2]);
+});
+
+test('a list may come compressed, and one that is cut short is an error', async () => {
+  const body = gzipSync(JSON.stringify({ items: [1, 2], metadata: {} }));
+  const kube = await apiServer(({ url, headers }, response) => {
+    response.setHeader('content-encoding', headers['accept-encoding']);
+    response.end(url.includes('cut') ? body.subarray(0, -4) : body);
+  });
+  expect(await kube.snapshot(NODES, signal, (item) => item * 10)).toEqual({ items: [10, 20] });
+  await expect(kube.list(`${NODES}?cut`, signal)).rejects.toThrow('unexpected end of file');
+});
+
+test('the present version costs one object, and a replay asks for a bookmark', async () => {
+  const urls = [];
+  const kube = await apiServer(({ url = '' }, response) => {
+    urls.push(url);
+    const metadata = { resourceVersion: '7', continue: 'more' };
+    const answer = url.includes('watch=true') ? { type: 'BOOKMARK', object: { metadata } } : { items: [1], metadata };
+    response.setHeader('content-type', 'application/json').end(`${JSON.stringify(answer)}\n`);
+  });
+  expect(await kube.readVersion(NODES, signal)).toBe('7');
+  expect((await kube.replay(NODES, signal, '5').next()).value.type).toBe('BOOKMARK');
+  expect(urls).toEqual([
+    `${NODES}?limit=1`,
+    `${NODES}?allowWatchBookmarks=true&watch=true&timeoutSeconds=3&resourceVersion=5`,
+  ]);
 });
 
 test("a watch takes over at the version of a list, and keeps the list's selector", async () => {

@@ -10,12 +10,24 @@ const pod = (spec, kind = 'ReplicaSet') => ({
 
 /** Each argument is a node of one CPU, given by its pods. The first is the one that leaves. */
 async function hasRoom(...podsByNode) {
+  return (await findRoom(podsByNode)).hasRoom;
+}
+
+async function findRoom(podsByNode) {
   const [leaving, ...others] = podsByNode.map((_, index) => ({
     metadata: { name: String(index) },
     status: { allocatable: { cpu: '1', pods: '10' } },
   }));
-  const kube = { list: async (path) => podsByNode[path.at(-1)] };
-  return !(await findPodWithoutRoom(kube, { leaving: [leaving], others, model: others[0] }, undefined));
+  const all = podsByNode.flatMap((pods, index) =>
+    pods.map((each) => ({ ...each, spec: { ...each.spec, nodeName: String(index) } })),
+  );
+  let calls = 0;
+  const list = async (path) => {
+    calls++;
+    return path.includes('?') ? podsByNode[path.split('%3D')[1]] : all;
+  };
+  const lacking = await findPodWithoutRoom({ list }, { leaving: [leaving], others, model: others[0] }, undefined);
+  return { hasRoom: !lacking, calls };
 }
 
 test('pods have room where their requests fit, to the last fraction, on any of the other nodes', async () => {
@@ -37,4 +49,10 @@ test("a DaemonSet's pod takes room, and needs none elsewhere", async () => {
 
 test('a pod that even an empty node could not take is no reason for another', async () => {
   expect(await hasRoom([pod('900m')], [pod('200m', 'DaemonSet')])).toBe(true);
+});
+
+test('a search through many full nodes does not take a call for each', async () => {
+  const full = Array(200).fill([pod('900m')]);
+  expect(await findRoom([[pod('500m')], ...full])).toEqual({ hasRoom: false, calls: 11 });
+  expect(await findRoom([[pod('500m')], ...full, []])).toEqual({ hasRoom: true, calls: 11 });
 });

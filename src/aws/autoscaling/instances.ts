@@ -25,15 +25,17 @@ export async function inspectInstances(cloud: Cloud, group: Group): Promise<Auto
   const inspected: AutoScalingInstance[] = [];
   const instances = await readLiveAndWarmInstances(cloud, group);
   const launched = instances.length > 0 ? await ownedInstances(cloud) : undefined;
+  // Instances that were launched alike are stale alike.
+  const reasons = new Map<string, string | undefined>();
   // Sequential, so that the first instance caches the template's versions for the rest.
   for (const instance of instances) {
     const { id, state } = parseInstance(instance);
     const { AvailabilityZone: zone = '' } = instance;
     const subnet = launched?.get(id)?.subnet;
     const isMisplaced = subnet !== undefined && !getSubnetIds(group).includes(subnet);
-    const staleness = isMisplaced
-      ? `${subnet} is no longer among its subnets`
-      : await findStaleReason(cloud, group, instance);
+    const launch = JSON.stringify([instance.LaunchTemplate, instance.InstanceType]);
+    if (!isMisplaced && !reasons.has(launch)) reasons.set(launch, await findStaleReason(cloud, group, instance));
+    const staleness = isMisplaced ? `${subnet} is no longer among its subnets` : reasons.get(launch);
     inspected.push({ id, state, zone, machineType: instance.InstanceType, subnet, staleness });
   }
   return inspected;

@@ -18,9 +18,15 @@ export interface Ec2Instance {
 /** The cluster's instances, parked ones included. */
 export const ownedInstances = cachedRead(async (cloud: Cloud): Promise<Map<string, Ec2Instance>> => {
   const alive = { Name: 'instance-state-name', Values: ['pending', 'running', 'stopping', 'stopped'] };
-  const pages = cloud.ec2.paginateDescribeInstances({ Filters: [...buildOwnerFilter(cloud), alive] });
-  const instances = (await collect(pages, (page) => page.Reservations)).flatMap(({ Instances = [] }) => Instances);
-  return new Map(instances.map(toEc2Instance).map((instance) => [instance.id, instance]));
+  // Without a page size, EC2 describes every instance in one answer, which may time out.
+  const pages = cloud.ec2.paginateDescribeInstances(
+    { Filters: [...buildOwnerFilter(cloud), alive] },
+    { pageSize: 250 },
+  );
+  const instances = await collect(pages, ({ Reservations = [] }) =>
+    Reservations.flatMap(({ Instances = [] }) => Instances.map(toEc2Instance)),
+  );
+  return new Map(instances.map((instance) => [instance.id, instance]));
 });
 
 function toEc2Instance(instance: Instance): Ec2Instance {

@@ -2,6 +2,7 @@ import type { EksNodeConfig } from '../../api/formats/node-config.js';
 import type { CredentialsProvider } from '../../clients/aws/credentials.js';
 import { createEksToken } from '../../clients/aws/eks-token.js';
 import { MINUTE } from '../../clients/clock.js';
+import { KUBELET } from '../../kube/actors.js';
 import { type Kube, kubeClient } from '../../kube/client.js';
 import { createNoticeResponder, type NoticeResponder } from '../../kube/notice-responder.js';
 import { type Node, NODES, objectPath } from '../../kube/objects.js';
@@ -23,7 +24,7 @@ export class OwnNode {
   ) {
     const { config, host, metadata, clock, log } = context;
     this.notices = new NoticePublisher({ metadata, kube, readNodeName: () => readNodeName(host), clock, log });
-    this.responder = createNoticeResponder({ kube, settings: config.terminations, isOwn: true, clock, log });
+    this.responder = createNoticeResponder({ kube, settings: config.terminations, actor: KUBELET, clock, log });
   }
 
   async read(signal: AbortSignal): Promise<Node | undefined> {

@@ -35,6 +35,7 @@ export interface ObservedCluster {
   cloud: Cloud;
   kube: Kube;
   nodes: Node[];
+  /** Those that the tenancy judges. */
   pods: Pod[];
   /** The instances that should be Nodes. */
   serving: string[];

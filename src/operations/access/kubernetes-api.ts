@@ -4,6 +4,7 @@ import type { Cloud } from '../../aws/cloud.js';
 import { MINUTE } from '../../clients/clock.js';
 import { type Kube, type KubeAdvice, kubeClient, type KubeCredential } from '../../kube/client.js';
 import type { KubeconfigUser } from '../../kube/kubeconfig.js';
+import { withMirrors } from '../../kube/mirror.js';
 import type { ClusterState } from '../../state/cluster-state.js';
 
 export interface AppliedCluster {
@@ -37,7 +38,7 @@ const RENEW_MS = 4 * MINUTE;
 /** A client whose credential never touches the disk, and is renewed before it expires. */
 export function createAdminClient(api: KubernetesApi): Kube {
   let current: { renewAt: number; credential: Promise<KubeCredential> } | undefined;
-  return kubeClient(async () => {
+  const kube = kubeClient(async () => {
     const now = Date.now();
     if (!current || now > current.renewAt) current = { renewAt: now + RENEW_MS, credential: api.createCredential() };
     const credential = await current.credential.catch((error: unknown) => {
@@ -46,6 +47,7 @@ export function createAdminClient(api: KubernetesApi): Kube {
     });
     return { server: api.server, ca: api.ca, credential };
   }, api);
+  return withMirrors(kube);
 }
 
 export function notAppliedError({ name }: ClusterState, what: string): KwarmError {

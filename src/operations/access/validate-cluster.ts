@@ -6,10 +6,10 @@ import { type Cloud, readEach } from '../../aws/cloud.js';
 import { systemClock, type WaitContext } from '../../clients/clock.js';
 import { poll } from '../../clients/poll.js';
 import type { Kube } from '../../kube/client.js';
-import { type Lease, type Node, NODES, type Pod, PODS } from '../../kube/objects.js';
+import type { Pod } from '../../kube/objects.js';
 import { indexByInstance } from '../../kube/provider-id.js';
 import { whyUnschedulable } from '../../kube/schedulable.js';
-import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from '../../kube/settling.js';
+import { type NodeView, readNodes, UNSETTLED } from '../../kube/settling.js';
 import {
   type ValidationFailure,
   checkGroupSizes,
@@ -134,10 +134,9 @@ function listPoolFailures(checks: PoolCheck[]): ValidationFailure[] {
 
 async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Promise<ValidationAttempt> {
   const { cloud, controlPlane } = api;
-  const [groups, objects] = await Promise.all([
-    readGroups(api),
-    readKubernetesObjects(kube, signal).catch(errorMessage),
-  ]);
+  const groups = await readGroups(api);
+  const serving = groups.flatMap(listServingInstances).map(({ id }) => id);
+  const objects = await readKubernetesObjects(api, kube, serving, signal).catch(errorMessage);
   signal.throwIfAborted();
 
   const failures = [...checkGroupSizes(groups)];
@@ -145,12 +144,10 @@ async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Pr
   let unsettled: string[] = [];
   if (typeof objects === 'string') failures.push({ kind: 'API', name: api.name, message: objects });
   else {
-    const { leases, nodes, pods } = objects;
-    const serving = groups.flatMap(listServingInstances).map(({ id }) => id);
-    unsettled = listUnsettledInstances(nodes, leases).filter((id) => serving.includes(id));
+    const { nodes, pods } = objects;
+    unsettled = serving.filter((id) => objects.unsettled.has(id));
     for (const [id, node] of indexByInstance(nodes)) if (!whyUnschedulable(node)) readyNodes.add(id);
-    const judged = controlPlane.getTenancy(cloud).selectJudgedPods(pods, nodes, serving);
-    failures.push(...checkNodesAndPods(groups, nodes, judged));
+    failures.push(...checkNodesAndPods(groups, nodes, pods));
     failures.push(...(await controlPlane.checkCluster({ cloud, kube, nodes, pods, serving }, signal)));
     signal.throwIfAborted();
   }
@@ -167,13 +164,13 @@ async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Pr
 }
 
 async function readKubernetesObjects(
+  { cloud, controlPlane }: ApiAccess,
   kube: Kube,
+  serving: string[],
   signal: AbortSignal,
-): Promise<{ leases: Lease[]; nodes: Node[]; pods: Pod[] }> {
-  // Read the leases first, so that the Nodes' conditions are at least as recent.
-  const leases = await kube.list(NODE_LEASES, signal);
-  const [nodes, pods] = await Promise.all([kube.list(NODES, signal), kube.list(PODS, signal)]);
-  return { leases, nodes, pods };
+): Promise<NodeView & { pods: Pod[] }> {
+  const view = await readNodes(kube, signal);
+  return { ...view, pods: await controlPlane.getTenancy(cloud).listJudgedPods(kube, view.nodes, serving, signal) };
 }
 
 async function readGroups({ cloud, record }: ApiAccess): Promise<GroupState[]> {

@@ -1,6 +1,6 @@
 import { errorMessage } from '../../api/errors.js';
 import { withEmptyCache } from '../../aws/cloud.js';
-import { SECOND } from '../../clients/clock.js';
+import { SECOND, systemClock, withTimeout } from '../../clients/clock.js';
 import type { Kube } from '../../kube/client.js';
 import { NODES, withFieldSelector } from '../../kube/objects.js';
 import type { AccessOptions } from '../access/api-access.js';
@@ -39,13 +39,10 @@ export async function filterJoined(roll: RollSession, ids: string[]): Promise<st
 
 /** An endpoint that is closed to this machine does not refuse, but stays silent. */
 async function probeApi(api: KubernetesApi, signal: AbortSignal): Promise<Kube> {
-  const [kube, timeout] = [createAdminClient(api), AbortSignal.timeout(PROBE_TIMEOUT_MS)];
-  try {
-    await kube.list(withFieldSelector(NODES, 'metadata.name=none'), AbortSignal.any([signal, timeout]));
-    return kube;
-  } catch (cause) {
-    if (!timeout.aborted) throw cause;
-    const silence = `cannot reach the API at ${api.server}: no answer in ${PROBE_TIMEOUT_MS / SECOND} s`;
-    throw new Error([silence, api.hint].filter(Boolean).join('; '), { cause });
-  }
+  const kube = createAdminClient(api);
+  const silence = `cannot reach the API at ${api.server}: no answer in ${PROBE_TIMEOUT_MS / SECOND} s`;
+  const error = new Error([silence, api.hint].filter(Boolean).join('; '));
+  const none = withFieldSelector(NODES, 'metadata.name=none');
+  await withTimeout({ clock: systemClock, signal }, PROBE_TIMEOUT_MS, error, (limit) => kube.list(none, limit));
+  return kube;
 }

@@ -63,7 +63,10 @@ export async function cancelReplacement(
   if (ids.length === 0) return;
   // AWS being out of reach may be why the roll stopped, and must not leave a node cordoned.
   const staying = await readGroupWithInstances(cloud, autoScalingGroup).then(
-    ({ live }) => ids.filter((id) => live.some((instance) => instance.id === id)),
+    ({ live }) => {
+      const present = new Set(getInstanceIds({ instances: live }));
+      return ids.filter((id) => present.has(id));
+    },
     () => ids,
   );
   const uncordon = async (): Promise<void> => getDrainer(roll)?.uncordon(staying, signal);

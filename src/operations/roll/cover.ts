@@ -1,11 +1,14 @@
 import pLimit from 'p-limit';
 import { errorMessage } from '../../api/errors.js';
+import type { NodeState } from '../../api/formats/drain-request.js';
 import { listBalancers } from '../../aws/autoscaling/balancers.js';
-import { namespacedName, NODES } from '../../kube/objects.js';
+import { readAndHoldNodes } from '../../kube/drainer.js';
+import { namespacedName, type Node, NODES } from '../../kube/objects.js';
 import { indexByInstance } from '../../kube/provider-id.js';
-import { whyRemainingNodesUnhealthy } from '../../kube/remaining-nodes.js';
+import { describeNodes, whyRemainingNodesUnhealthy } from '../../kube/remaining-nodes.js';
 import { findPodWithoutRoom } from '../../kube/room.js';
 import { whyUnschedulable } from '../../kube/schedulable.js';
+import type { NodeView } from '../../kube/settling.js';
 import { whyHealthCheckPending } from './balancers.js';
 import { getInstanceIds, getTenancy, readGroup, type RollSession } from './context.js';
 import { whyNotReady } from './health.js';
@@ -60,28 +63,28 @@ export class Cover {
       const { roll } = this.workers;
       const now = await this.surge.maintain();
       const live = getInstanceIds({ instances: now.live });
-      const nodes = await getDrainer(roll)?.holdNodes(live, roll.signal);
+      const { states, view } = await holdNodes(roll, live);
       if (!roll.settings.failOnValidateError) return;
       const gone = this.required.find((id) => !live.includes(id));
       const fault =
         (gone && `${gone} has left the group`) ??
-        (nodes && whyRemainingNodesUnhealthy(this.staying, nodes, this.required));
+        (states && whyRemainingNodesUnhealthy(this.staying, states, this.required));
       if (fault) throw new CoverLostError(fault);
-      if (now.shortage ?? (await this.whyNoRoom(now))) await this.wait();
+      if (now.shortage ?? (await this.whyNoRoom(now, view?.nodes))) await this.wait();
     });
 
   /**
    * A pending pod takes a new node as soon as it joins. The autoscaler counts on that, or has asked for that very node.
-   * Nothing can be done about it in a group that is at its maximum.
+   * Nothing can be done about it in a group that is at its maximum. `known` are Nodes that have just been read.
    */
-  private async whyNoRoom({ live }: SurgedGroup): Promise<string | undefined> {
+  private async whyNoRoom({ live }: SurgedGroup, known?: Node[]): Promise<string | undefined> {
     const { workers, surge, batch } = this;
     const { roll, target } = workers;
     const kube = getRetryingKube(roll);
     const replaced = batch.filter((id) => surge.isReplaced(id));
     const canGrow = surge.canAddInstance();
     if (!kube || replaced.length === 0 || (this.hasWarned && !canGrow)) return undefined;
-    const nodes = await kube.list(NODES, roll.signal);
+    const nodes = known ?? (await kube.list(NODES, roll.signal));
     const byInstance = indexByInstance(nodes);
     const findNodes = (ids: string[]) => ids.flatMap((id) => byInstance.get(id) ?? []);
     const ids = [...new Set([...this.required, ...getInstanceIds({ instances: live })])];
@@ -118,10 +121,18 @@ async function whyNotServing(
   return reason && checkLaunches(staying, reason);
 }
 
+/** The controller tells only the Nodes' states. */
+async function holdNodes(roll: RollSession, ids: string[]): Promise<{ states?: NodeState[]; view?: NodeView }> {
+  const kube = getRetryingKube(roll);
+  if (!kube) return { states: await getDrainer(roll)?.holdNodes(ids, roll.signal) };
+  const view = await readAndHoldNodes(kube, roll.cloud.clock, ids, roll.signal);
+  return { states: describeNodes(view), view };
+}
+
 /** Any node of the group may be the one that takes the pods, so the autoscaler is kept from all. */
 async function whyNotHeld(roll: RollSession, ids: string[]): Promise<string | undefined> {
   try {
-    await getDrainer(roll)?.holdNodes(ids, roll.signal);
+    await holdNodes(roll, ids);
     return undefined;
   } catch (error) {
     roll.signal.throwIfAborted();

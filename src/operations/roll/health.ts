@@ -4,9 +4,9 @@ import { readFailedLaunches } from '../../aws/autoscaling/failed-launches.js';
 import type { AutoScalingInstance } from '../../aws/autoscaling/instances.js';
 import { targetGroup } from '../../aws/balancing/target-group.js';
 import { type Cloud, cachedRead } from '../../aws/cloud.js';
-import { type Node, NODES, PODS } from '../../kube/objects.js';
+import type { Node } from '../../kube/objects.js';
 import { whyNotRunning, whyUnschedulable } from '../../kube/schedulable.js';
-import { NODE_LEASES, UNSETTLED, listUnsettledInstances } from '../../kube/settling.js';
+import { readNodes, UNSETTLED } from '../../kube/settling.js';
 import { checkNodesAndPods } from '../../kube/validation.js';
 import { isInService } from '../../pool/instance.js';
 import { readReports } from '../../content/reports.js';
@@ -37,23 +37,34 @@ export async function whyNotReady(
   if (access.via !== 'api') return whyNotReadyOnAws(roll, role, instances);
   const { kube } = access;
   try {
-    // Read the leases first, so that the Nodes' conditions are at least as recent.
-    const leases = await kube.list(NODE_LEASES, signal);
-    const [nodes, pods] = await Promise.all([kube.list(NODES, signal), kube.list(PODS, signal)]);
-    const judged = getTenancy(roll).selectJudgedPods(pods, nodes, getInstanceIds({ instances }));
+    const { nodes, unsettled } = await readNodes(kube, signal);
+    const judged = await getTenancy(roll).listJudgedPods(kube, nodes, getInstanceIds({ instances }), signal);
     // A pod that is not scheduled says nothing about these nodes.
     const placed = judged.filter(({ spec }) => spec.nodeName);
     const whyUnusable = (node: Node, id: string): string | undefined =>
       exempt.includes(id) ? whyNotRunning(node) : whyUnschedulable(node);
     const [failure] = checkNodesAndPods([{ name, role, instances }], nodes, placed, whyUnusable);
     if (failure) return `${failure.kind} ${failure.name} ${failure.message}`;
-    const unsettled = listUnsettledInstances(nodes, leases);
-    const justJoined = instances.find(({ id }) => unsettled.includes(id) && !exempt.includes(id));
+    const justJoined = instances.find(({ id }) => unsettled.has(id) && !exempt.includes(id));
     return justJoined && `Node ${justJoined.id} ${UNSETTLED}`;
   } catch (error) {
     signal.throwIfAborted();
     return errorMessage(error);
   }
+}
+
+/** The first `limit` of the instances that cannot be relied on. It halves them, since each check reads the cluster. */
+export async function findNotReady(
+  roll: RollSession,
+  target: GroupRollPlan,
+  instances: AutoScalingInstance[],
+  limit: number,
+): Promise<string[]> {
+  if (limit === 0 || !(await whyNotReady(roll, target, instances))) return [];
+  if (instances.length === 1) return getInstanceIds({ instances });
+  const middle = Math.ceil(instances.length / 2);
+  const found = await findNotReady(roll, target, instances.slice(0, middle), limit);
+  return [...found, ...(await findNotReady(roll, target, instances.slice(middle), limit - found.length))];
 }
 
 /** A report says only that an instance once served. The API's health check says that a member and its etcd do now. */

@@ -38,8 +38,9 @@ export async function releaseProtection(roll: RollContext, target: GroupRollPlan
   const ids = (await readProgress(roll, target))?.protected;
   if (!ids) return;
   const { Instances = [] } = (await readGroup(roll, target)).group;
+  const ours = new Set(ids);
   const present = Instances.map(parseInstance)
-    .filter(({ id, state }) => ids.includes(id) && ['in-service', 'standby'].includes(state.phase))
+    .filter(({ id, state }) => ours.has(id) && ['in-service', 'standby'].includes(state.phase))
     .map(({ id }) => id);
   await setProtection(roll.cloud, target.autoScalingGroup, present, false);
   await recordProgress(roll, target, () => ({ protected: undefined }));

@@ -1,16 +1,18 @@
 import type { SurgeRecord } from '../../api/formats/roll-record.js';
 import { resolveManifests } from '../../api/resolved/resolve.js';
 import type { AutoScalingInstance } from '../../aws/autoscaling/instances.js';
-import { readEach } from '../../aws/cloud.js';
+import { NODES } from '../../kube/objects.js';
+import { indexByInstance } from '../../kube/provider-id.js';
 import { isTerminating, parseInstance } from '../../pool/instance.js';
 import { readReports } from '../../content/reports.js';
 import { cancelReplacement } from './cancel.js';
 import { getInstanceIds, readGroup, type RollSession, type GroupRollPlan } from './context.js';
-import { whyNotReady } from './health.js';
+import { findNotReady } from './health.js';
 import { isTerminatingOnEc2, removeNode } from './instance.js';
 import { withLaunchProgress } from './launch-progress.js';
 import { getSurgedMax, recordProgress } from './progress.js';
 import { releaseProtection, undoStaleScaleIn, whyScalingIn } from './protection.js';
+import { getRetryingKube } from './retrying-kube.js';
 import type { SurgeStart } from './surge.js';
 import { waitUntilReady } from './waiting.js';
 import type { WorkerRoll } from './worker-roll.js';
@@ -31,9 +33,11 @@ export async function cleanUpInstances(roll: RollSession, target: GroupRollPlan,
   if (ids.length === 0) return;
   await cancelReplacement(roll, target, ids);
   // A member's successor removes its Node.
-  if (target.role !== 'Node') return;
+  const kube = getRetryingKube(roll);
+  if (!kube || target.role !== 'Node') return;
   const { Instances = [] } = (await readGroup(roll, target)).group;
-  for (const id of ids) {
+  const nodes = indexByInstance(await kube.list(NODES, roll.signal));
+  for (const id of ids.filter((each) => nodes.has(each))) {
     const listed = Instances.find(({ InstanceId }) => InstanceId === id);
     // One that its group does not list may have been detached, and would be waited for in vain.
     const isGoing = listed ? isTerminating(parseInstance(listed)) : await isTerminatingOnEc2(roll, id);
@@ -86,9 +90,7 @@ async function chooseReplaced(
   const remaining = live.filter(({ id }) => leaving.has(id));
   const unterminated = earlier.filter((each) => remaining.some(({ id }) => id === each));
   const others = unterminated.length > 0 ? remaining.filter(({ id }) => !unterminated.includes(id)) : [];
-  const broken = await readEach(others, async (instance) =>
-    (await whyNotReady(roll, target, [instance])) ? [instance.id] : [],
-  );
+  const broken = await findNotReady(roll, target, others, unterminated.length);
   return [...broken, ...unterminated].slice(0, unterminated.length);
 }
 

@@ -141,3 +141,18 @@ test.each([
   onTestFinished(() => spy.mockRestore());
   expect((await validateCluster({})).failures.map(({ name }) => name)).toEqual(failed);
 });
+
+test("validation reads other nodes' pods only where a DaemonSet fails on kwarm's", async () => {
+  const world = guest({ nodes: { live: ['1a'] } });
+  const list = vi.spyOn(world.kube, 'list');
+  const judge = async () => {
+    const pods = await eksControlPlane
+      .getTenancy(world.cloud)
+      .listJudgedPods(world.kube, [...world.nodes.values()], ['1a']);
+    return { judged: pods.map(({ metadata }) => metadata.name), hasReadAll: list.mock.lastCall[0].endsWith('/pods') };
+  };
+  world.addPod('proxy', '1a', { ...BROKEN, kind: 'DaemonSet', isReady: true });
+  expect(await judge()).toEqual({ judged: ['proxy'], hasReadAll: false });
+  for (const id of ['1a', 'foreign']) world.addPod(`cni-${id}`, id, { ...BROKEN, kind: 'DaemonSet', owner: 'cni' });
+  expect(await judge()).toEqual({ judged: ['proxy'], hasReadAll: true });
+});

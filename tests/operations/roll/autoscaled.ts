@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { KubeError } from '../../../src/kube/client.js';
 import { releaseHolds } from '../../../src/kube/scale-down.js';
 import { rolling } from './rolling.js';
@@ -50,7 +51,8 @@ export function autoscaled({ size, idle = 0, max = 20, maxSurge = 1, unneeded = 
   const clock = {
     now: () => world.seconds * 1000,
     date: () => new Date(clock.now()),
-    sleep: async (milliseconds) => world.pass(Math.ceil(milliseconds / 1000)),
+    // Calls take no time, so one drain's sleep must not fall between another's check and its eviction.
+    sleep: (milliseconds) => setImmediate().then(() => world.pass(Math.ceil(milliseconds / 1000))),
   };
   world.cloud.clock = clock;
   const kube = (world.kube = apiServer(world));

@@ -41,11 +41,11 @@ export const eksControlPlane: ControlPlane = {
   // No controller ends a hold that has expired, and the node would never be scaled in.
   checkCluster({ cloud, nodes, serving }) {
     const now = cloud.clock.date().getTime();
-    const held = [...indexByInstance(nodes)].filter(
-      ([id, node]) => serving.includes(id) && (findHoldExpiry(node) ?? Infinity) < now,
-    );
+    const byInstance = indexByInstance(nodes);
+    const own = serving.flatMap((id) => byInstance.get(id) ?? []);
+    const held = own.filter((node) => (findHoldExpiry(node) ?? Infinity) < now);
     return Promise.resolve(
-      held.map(([, { metadata }]): ValidationFailure => ({ kind: 'Node', name: metadata.name, message: EXPIRED_HOLD })),
+      held.map(({ metadata }): ValidationFailure => ({ kind: 'Node', name: metadata.name, message: EXPIRED_HOLD })),
     );
   },
 
