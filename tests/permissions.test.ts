@@ -15,7 +15,7 @@ const [forKubeadm, forEks, optional] = documented;
 /** The code that a cluster of each kind never runs. Any other file counts, so that a new call cannot be overlooked. */
 const UNUSED = {
   kubeadm: /\/eks\//,
-  eks: /\/kubeadm\/|^aws\/(balancing|leftovers|network)\/|ebs-volume|volume-key|oidc-provider|^operations\/etcd\//,
+  eks: /\/kubeadm\/|^aws\/(balancing|leftovers|network)\/|ebs-volume|volume-key|oidc-provider|managed-policy|^operations\/etcd\//,
 };
 
 /** What AWS checks on the way, though the CLI makes no call of that name through a client. */
@@ -65,6 +65,7 @@ function getResourceArn(action) {
     [/^ssm:/, 'arn:aws:ssm:us-east-1::parameter/aws/service/canonical/ubuntu'],
     [/^eks:(DescribeCluster|List|Create)/, 'arn:aws:eks:us-east-1:111122223333:cluster/EKS_CLUSTER'],
     [/^eks:/, `arn:aws:eks:us-east-1:111122223333:access-entry/EKS_CLUSTER/role/111122223333/nodes/${ID}`],
+    [/^iam:[A-Z][a-z]+Policy(Versions?)?$/, `${iam}:policy${path}addon`],
     [/^iam:(Get|List)/, '*'],
     [/^iam:.*OpenID/, `${iam}:oidc-provider/DISCOVERY_BUCKET.s3.us-east-1.amazonaws.com`],
     [/^iam:.*InstanceProfile$/, `${iam}:instance-profile${path}nodes`],

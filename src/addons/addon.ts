@@ -28,8 +28,10 @@ export interface Addon {
   /** Its pods, besides DaemonSets', that may run on a spare node without taking it. */
   guests?: NodePods[];
   configure(context: ReleaseContext): ReleaseSettings;
-  /** What it may do in AWS, by the role of the instances whose credentials it uses. */
-  permissions?(context: AddonContext): Partial<Record<Role, Statement[]>>;
+  /** What it may do in AWS, by the role whose credentials it uses: its instance's, or its ServiceAccount's. */
+  permissions?(context: AddonContext): Partial<Record<Role | 'ServiceAccount', Statement[]>>;
+  /** The name of a ServiceAccount in its namespace that gets a role of its own. */
+  serviceAccount?: string;
   /** Its permissions are in the role's inline policy, which is nearly full. Otherwise they get a managed policy. */
   hasInlinePolicy?: boolean;
   /** The rules that its schema cannot express. */
@@ -56,6 +58,8 @@ export interface ReleaseContext extends AddonContext {
   /** The API's address, for what must start before Services work. */
   api: { host: string; port: string };
   readVpcId: () => string;
+  /** The ARN of the role that kwarm makes for a ServiceAccount. */
+  getRoleArn: (account: { name: string; namespace: string }) => string;
   proxy: EgressProxyConfig | undefined;
 }
 

@@ -1,6 +1,9 @@
 import { CONTROL_PLANE_LABEL } from '../api/names.js';
+import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
+import { SYSTEM_NAMESPACE } from '../api/settings/addons.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { parseTaint } from '../api/settings/group.js';
+import { DEFAULT_AUDIENCE } from '../api/settings/issuer.js';
 import { formatImage, parseImage } from '../api/values/image-reference.js';
 import { isMapping } from '../api/values/mapping.js';
 import { isEmpty } from '../engine/values.js';
@@ -17,6 +20,12 @@ export const EARLY_TAINTS = [
   'node.cloudprovider.kubernetes.io/uninitialized',
 ];
 
+/** The autoscaler would not otherwise remove a node that has a pod of `kube-system`. */
+export const SAFE_TO_EVICT = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
+
+// As the pod identity webhook names them, so that it adds no second token.
+const TOKEN = { name: 'aws-iam-token', mountPath: '/var/run/secrets/eks.amazonaws.com/serviceaccount' };
+
 /** Lets a Deployment onto the control plane. Tolerating all taints would also put it back on a node being drained. */
 export function controlPlaneTolerations({ cluster }: AddonContext, more: string[] = []): object[] {
   const groupTaints = cluster.controlPlaneTaints.map((text) => parseTaint(text).key);
@@ -31,6 +40,38 @@ export function getReplicaCount({ cluster }: AddonContext): number {
 /** The `env` of a container that calls AWS. Undefined without a proxy. */
 export function proxyVariables({ proxy }: ReleaseContext): { name: string; value: string }[] | undefined {
   return proxy && Object.entries(proxyEnvironment(proxy)).map(([name, value]) => ({ name, value }));
+}
+
+/** Spreads a Deployment's pods where it can, and never leaves one pending for that. */
+export function spreadConstraints(matchLabels: Record<string, string>): object[] {
+  return ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'].map((topologyKey) => ({
+    maxSkew: 1,
+    topologyKey,
+    whenUnsatisfiable: 'ScheduleAnyway',
+    labelSelector: { matchLabels },
+  }));
+}
+
+/** What a pod needs in order to assume the role of a ServiceAccount in `kube-system`, without any webhook. */
+export function webIdentity(
+  { cluster, getRoleArn }: ReleaseContext,
+  name: string,
+): { env: Record<string, string>; volumes: object[]; volumeMounts: object[] } {
+  const serviceAccountToken = { audience: DEFAULT_AUDIENCE, expirationSeconds: 86_400, path: 'token' };
+  return {
+    env: {
+      AWS_REGION: cluster.region,
+      AWS_ROLE_ARN: getRoleArn({ name, namespace: SYSTEM_NAMESPACE }),
+      AWS_WEB_IDENTITY_TOKEN_FILE: `${TOKEN.mountPath}/token`,
+    },
+    volumes: [{ name: TOKEN.name, projected: { sources: [{ serviceAccountToken }] } }],
+    volumeMounts: [{ ...TOKEN, readOnly: true }],
+  };
+}
+
+/** Whether `iam.serviceAccountExternalPermissions` gives a role to this ServiceAccount of `kube-system`. */
+export function hasListedRole({ serviceAccounts }: KubeadmCluster, name: string): boolean {
+  return serviceAccounts.some((each) => each.name === name && each.namespace === SYSTEM_NAMESPACE);
 }
 
 /** An image's download name, for a chart that joins the two parts with a colon. That may be a digest's colon. */

@@ -25,6 +25,8 @@ export const TAGS = {
   iamRole: 'kwarm/iam-role',
   /** The cluster's id, on what Kubernetes made for its workloads. No plan manages what has only this tag. */
   workloadOf: 'kwarm/workload-of',
+  /** The load balancer controller's own tag, on all that it makes. It knows the cluster by its id. */
+  balancerOf: 'elbv2.k8s.aws/cluster',
 } as const;
 
 /** On each group that an autoscaler may resize. */

@@ -11,6 +11,7 @@ import { launchTemplate } from './compute/launch-template.js';
 import { sshKey } from './compute/ssh-key.js';
 import { eksAccessEntry } from './eks/access-entry.js';
 import { iamInstanceProfile } from './iam/instance-profile.js';
+import { iamManagedPolicy } from './iam/managed-policy.js';
 import { oidcProvider } from './iam/oidc-provider.js';
 import { iamRolePolicy } from './iam/role-policy.js';
 import { iamRole } from './iam/role.js';
@@ -60,6 +61,7 @@ const FOR_KUBEADM: Resource<Cloud>[] = [
   clusterFile,
   ebsVolume,
   elasticIp,
+  iamManagedPolicy,
   internetGateway,
   issuerDiscovery,
   keyset,

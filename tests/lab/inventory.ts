@@ -17,6 +17,7 @@ export async function inventory({ aws: { autoScaling, ec2, elb, iam, s3 } }) {
     ),
     TargetGroups: await all(elb, 'describeTargetGroups', 'TargetGroups'),
     Roles: (await all(iam, 'listRoles', 'Roles')).map(({ Arn }) => Arn),
+    Policies: (await iam.listPolicies({ Scope: 'Local' })).Policies.map(({ Arn }) => Arn),
     InstanceProfiles: (await all(iam, 'listInstanceProfiles', 'InstanceProfiles')).map(({ Arn }) => Arn),
     OidcProviders: await all(iam, 'listOpenIDConnectProviders', 'OpenIDConnectProviderList'),
     Buckets: await Promise.all((await all(s3, 'listBuckets', 'Buckets')).map(({ Name }) => bucket(s3, Name))),

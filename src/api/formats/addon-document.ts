@@ -14,6 +14,8 @@ const AddonRelease = Type.Object({
   chart: Type.Optional(RemoteFile),
   /** The releases that must be serving before this one is installed, as `NAMESPACE.NAME`. */
   needs: Type.Optional(Type.Array(Type.String())),
+  /** An object that passes through the release's webhook. A dry run of its creation shows whether that answers. */
+  probe: Type.Optional(Type.Object({ path: Type.String(), object: Mapping })),
   values: Mapping,
   /** Applied to the rendered chart, for what its values cannot express. */
   kustomization: Type.Optional(Mapping),

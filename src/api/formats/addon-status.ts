@@ -21,6 +21,11 @@ export function releaseKey({ namespace, name }: { namespace: string; name: strin
   return `${namespace}.${name}`;
 }
 
+/** A release's key as messages write it. */
+export function releaseTitle(key: string): string {
+  return key.replace('.', '/');
+}
+
 export function hashAddonDocument(text: string): string {
   return createHash('sha256').update(text).digest('hex');
 }
@@ -35,5 +40,5 @@ export function listAddonProblems(status: AddonStatus | undefined, published: st
   }
   return Object.entries(status)
     .filter(([key, state]) => key.includes('.') && state !== INSTALLED)
-    .map(([key, state]) => `Helm release ${key.replace('.', '/')}: ${state}`);
+    .map(([key, state]) => `Helm release ${releaseTitle(key)}: ${state}`);
 }

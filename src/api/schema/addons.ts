@@ -5,6 +5,7 @@ import {
   choice,
   dnsLabel,
   flag,
+  ignored,
   integer,
   list,
   stringMap,
@@ -14,6 +15,7 @@ import {
   section,
   sha256,
   text,
+  version,
 } from './field.js';
 
 const flagValue = Type.Unsafe<string | number | boolean | null>({
@@ -56,6 +58,45 @@ const ClusterAutoscaler = section({
   extraArgs: optional(stringMap(flagValue), 'Further flags, without their dashes, such as `scan-interval: 3s`.'),
 });
 
+const CertManager = section({
+  enabled: optional(flag, 'Default false.'),
+  managed: optional(flag, 'False if you install cert-manager yourself, for the add-ons that need it. Default true.'),
+  image: ignored(text, 'cert-manager has four images, and kOps does not read this either; use `assets` for a mirror'),
+  defaultIssuer: optional(
+    matching(/^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/, "a ClusterIssuer's name"),
+    'The ClusterIssuer for an Ingress that names none. kwarm does not create it.',
+  ),
+  nameservers: optional(list(text), "Up to three addresses, which its controller asks in place of the cluster's DNS."),
+  hostedZoneIDs: optional(
+    list(matching(/^([A-Z0-9]{1,32}|\*)$/, "a hosted zone's id, such as Z0123456789ABCDEFGHIJ")),
+    'The Route 53 zones in which it may answer DNS-01 challenges.',
+  ),
+  featureGates: optional(stringMap(flag), "cert-manager's own feature gates."),
+});
+
+const MetricsServer = section({
+  enabled: optional(flag, 'Default false.'),
+  image: optional(text, "Default: the catalog's."),
+  insecure: optional(flag, 'False has the API server verify its certificate, and needs `certManager`. Default true.'),
+});
+
+const LoadBalancerController = section({
+  enabled: optional(flag, 'Needs `certManager`. Default false.'),
+  version: optional(version, "Its image's tag, 2.7.0 or later. The chart stays the same."),
+  enableWAF: optional(flag, 'Let it attach web ACLs of WAF Classic. Default false.'),
+  enableWAFv2: optional(flag, 'Let it attach web ACLs of WAF. Default false.'),
+  enableShield: optional(flag, 'Let it turn on Shield Advanced. Default false.'),
+  cpuRequest: optional(quantity, 'Default 100m.'),
+  cpuLimit: optional(quantity, 'Default 200m, or the request if that is more.'),
+  memoryRequest: optional(quantity, 'Default 200Mi.'),
+  memoryLimit: optional(quantity, 'Default 500Mi, or the request if that is more.'),
+});
+
+const PodIdentityWebhook = section({
+  enabled: optional(flag, 'Needs `certManager`. Default false.'),
+  replicas: optional(integer(0, 100), 'Default 2, which 0 also stands for.'),
+});
+
 const HelmChart = section(
   {
     name: required(dnsLabel(53), "The release's name."),
@@ -75,6 +116,10 @@ export const addonGroupFields = {
 
 export const addonFields = {
   clusterAutoscaler: optional(ClusterAutoscaler, 'The cluster autoscaler.'),
+  certManager: optional(CertManager, 'cert-manager, which issues certificates inside the cluster.'),
+  metricsServer: optional(MetricsServer, 'The metrics server, for `kubectl top` and HorizontalPodAutoscalers.'),
+  awsLoadBalancerController: optional(LoadBalancerController, 'Load balancers for Ingresses, Services and Gateways.'),
+  podIdentityWebhook: optional(PodIdentityWebhook, "Gives pods their ServiceAccount's IAM role."),
   helmCharts: optional(list(HelmChart), 'Your own charts, which the control plane keeps installed.'),
   cloudControllerManager: optional(CloudController, 'The AWS cloud controller.'),
   cloudConfig: optional(CloudConfig, 'Integration with AWS.'),

@@ -49,9 +49,9 @@ const Spec = section(
     ...addonFields,
   },
   {
-    lacks: `addons authentication awsLoadBalancerController certManager configStore dnsControllerGossipConfig
+    lacks: `addons authentication configStore dnsControllerGossipConfig
       docker encryptionConfig externalDns gossipConfig isolateMasters karpenter keyStore
-      kubeDNS metricsServer nodeAuthorization nodeProblemDetector podIdentityWebhook project secretStore
+      kubeDNS nodeAuthorization nodeProblemDetector project secretStore
       snapshotController target useHostCertificates`,
     instead: { controlPlaneKubelet: 'masterKubelet' },
     requiredWithout: { field: 'eks', required: ['kubernetesVersion', 'subnets'] },

@@ -1,4 +1,4 @@
-import { choice, flag, ignored, list, matching, optional, required, s3Folder, section, text } from './field.js';
+import { choice, flag, list, matching, optional, required, s3Folder, section, text } from './field.js';
 
 const arn = matching(/^arn:[\w-]+:iam::(\d{12}|aws):policy\/\S+$/, "a managed policy's ARN");
 
@@ -28,10 +28,9 @@ const Iam = section({
   permissionsBoundary: optional(arn, 'A permissions boundary for every role that kwarm makes.'),
   legacy: optional(choice([false]), 'Only false.'),
   serviceAccountExternalPermissions: optional(list(ServiceAccountRole), 'A role for the pods of each ServiceAccount.'),
-  // Separate roles would not limit the control plane, which holds the key that signs their tokens.
-  useServiceAccountExternalPermissions: ignored(
+  useServiceAccountExternalPermissions: optional(
     flag,
-    "kwarm's add-ons call AWS only from the control plane, with its role, and workers get none of their permissions",
+    "Give the load balancer controller a role of its own, in place of the control plane's. Default false.",
   ),
 });
 

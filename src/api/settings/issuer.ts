@@ -45,7 +45,7 @@ export interface ResolvedIssuer {
   applied: AppliedIssuers;
 }
 
-const DEFAULT_AUDIENCE = 'amazonaws.com';
+export const DEFAULT_AUDIENCE = 'amazonaws.com';
 
 export function resolveIssuer(cluster: Cluster, { storeRegion, publicKey, applied }: IssuerFacts = {}): ResolvedIssuer {
   return {

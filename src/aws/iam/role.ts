@@ -7,25 +7,30 @@ import { formatPolicy, getIamPath, decodePolicy, findTakenNames, ignoreNoSuchEnt
 
 type RoleFields = { RolePolicyDocument: string; PermissionsBoundary?: string; ExternalPolicies: string[]; Tags: Tags };
 
+/** Each with the ARNs of the cluster's own managed policies on it, which are resources that attach themselves. */
+export const ownedRoles = cachedRead(async (cloud) => {
+  const listed = await collect(cloud.iam.paginateListRoles({ PathPrefix: getIamPath(cloud) }), (page) => page.Roles);
+  return readEach(listed, async ({ RoleName = '' }) => {
+    const role = await getRole(cloud, RoleName);
+    if (!role || !isOwned(role.Tags, cloud)) return [];
+    const pages = cloud.iam.paginateListAttachedRolePolicies({ RoleName });
+    const attached = await collect(pages, (page) => page.AttachedPolicies);
+    const arns = attached.flatMap(({ PolicyArn }) => PolicyArn ?? []).sort();
+    const ownPolicies = arns.filter((arn) => arn.includes(`:policy${getIamPath(cloud)}`));
+    const fields = {
+      RolePolicyDocument: decodeTrustPolicy(role.AssumeRolePolicyDocument),
+      PermissionsBoundary: role.PermissionsBoundary?.PermissionsBoundaryArn,
+      ExternalPolicies: arns.filter((arn) => !ownPolicies.includes(arn)),
+      Tags: parseTags(role.Tags),
+    };
+    return [{ found: { name: RoleName, fields, outputs: toOutputs(RoleName, role) }, ownPolicies }];
+  });
+});
+
 export const iamRole: AwsResource<RoleFields> = {
   kind: 'IAMRole',
 
-  list: cachedRead(async (cloud) => {
-    const listed = await collect(cloud.iam.paginateListRoles({ PathPrefix: getIamPath(cloud) }), (page) => page.Roles);
-    return readEach(listed, async ({ RoleName = '' }) => {
-      const role = await getRole(cloud, RoleName);
-      if (!role || !isOwned(role.Tags, cloud)) return [];
-      const pages = cloud.iam.paginateListAttachedRolePolicies({ RoleName });
-      const attached = await collect(pages, (page) => page.AttachedPolicies);
-      const fields = {
-        RolePolicyDocument: decodeTrustPolicy(role.AssumeRolePolicyDocument),
-        PermissionsBoundary: role.PermissionsBoundary?.PermissionsBoundaryArn,
-        ExternalPolicies: attached.flatMap(({ PolicyArn }) => PolicyArn ?? []).sort(),
-        Tags: parseTags(role.Tags),
-      };
-      return [{ name: RoleName, fields, outputs: toOutputs(RoleName, role) }];
-    });
-  }),
+  list: async (cloud) => (await ownedRoles(cloud)).map(({ found }) => found),
 
   foreign: (names, cloud) => findTakenNames(names, cloud, (name) => getRole(cloud, name)),
 

@@ -17,7 +17,12 @@ export function hasClusterIdTag(list: TagList, idTags: ClusterIdTags): boolean {
   return Object.entries(idTags).some(([key, value]) => tags[key] === value);
 }
 
-/** The Service that a resource was made for, as a field to show in the plan. */
-export function getServiceField(list: TagList): { Service?: string } {
-  return { Service: parseTags(list)['kubernetes.io/service-name'] };
+/** What a resource was made for, as fields to show in the plan. */
+export function getPurposeFields(list: TagList): { Service?: string; Ingress?: string; Gateway?: string } {
+  const tags = parseTags(list);
+  return {
+    Service: tags['kubernetes.io/service-name'] ?? tags['service.k8s.aws/stack'],
+    Ingress: tags['ingress.k8s.aws/stack'],
+    Gateway: tags['gateway.k8s.aws.alb/stack'] ?? tags['gateway.k8s.aws.nlb/stack'],
+  };
 }

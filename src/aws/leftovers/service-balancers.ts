@@ -3,9 +3,9 @@ import type { Existing } from '../../engine/resource.js';
 import { deleteBalancer } from '../balancing/load-balancer.js';
 import { deleteTargetGroup } from '../balancing/target-group.js';
 import { type Cloud, readEach } from '../cloud.js';
-import { hasClusterIdTag, defineLeftover, type Leftover, type ClusterIdTags, getServiceField } from './leftover.js';
+import { hasClusterIdTag, defineLeftover, type Leftover, type ClusterIdTags, getPurposeFields } from './leftover.js';
 
-/** The load balancers and target groups that Kubernetes made for Services. AWS cannot filter them by tag. */
+/** The load balancers and target groups that Kubernetes made. AWS cannot filter them by tag. */
 
 const MAX_RESOURCES_PER_CALL = 20;
 const NETWORK = ['KubernetesSecurityGroup', 'SecurityGroup', 'Subnet', 'InternetGateway'];
@@ -23,11 +23,7 @@ export function serviceBalancers(idTags: ClusterIdTags): Leftover[] {
     defineLeftover({
       kind: 'KubernetesLoadBalancer',
       uses: [...NETWORK, 'KubernetesTargetGroup'],
-      async list(cloud) {
-        const pages = cloud.elb.paginateDescribeLoadBalancers({});
-        const all = await collect(pages, (page) => page.LoadBalancers);
-        return listTagged(cloud, idTags, new Map(all.map((one) => [one.LoadBalancerArn ?? '', one.LoadBalancerName])));
-      },
+      list: (cloud) => listBalancers(cloud, idTags),
       delete: deleteBalancer,
     }),
     defineLeftover({
@@ -42,6 +38,12 @@ export function serviceBalancers(idTags: ClusterIdTags): Leftover[] {
   ];
 }
 
+/** Application and network load balancers. */
+export async function listBalancers(cloud: Cloud, idTags: ClusterIdTags): Promise<Existing[]> {
+  const all = await collect(cloud.elb.paginateDescribeLoadBalancers({}), (page) => page.LoadBalancers);
+  return listTagged(cloud, idTags, new Map(all.map((one) => [one.LoadBalancerArn ?? '', one.LoadBalancerName])));
+}
+
 async function listClassicBalancers({ classicElb }: Cloud, idTags: ClusterIdTags): Promise<Existing[]> {
   const all = await collect(classicElb.paginateDescribeLoadBalancers({}), (page) => page.LoadBalancerDescriptions);
   const names = all.flatMap(({ LoadBalancerName }) => LoadBalancerName ?? []);
@@ -50,7 +52,7 @@ async function listClassicBalancers({ classicElb }: Cloud, idTags: ClusterIdTags
     return TagDescriptions.filter(({ Tags }) => hasClusterIdTag(Tags, idTags)).map(
       ({ LoadBalancerName: id = '', Tags }) => ({
         name: id,
-        fields: getServiceField(Tags),
+        fields: getPurposeFields(Tags),
         outputs: { id },
       }),
     );
@@ -68,7 +70,7 @@ function listTagged(
     return TagDescriptions.filter(({ Tags }) => hasClusterIdTag(Tags, idTags)).map(
       ({ ResourceArn: id = '', Tags }) => ({
         name: names.get(id) ?? id,
-        fields: getServiceField(Tags),
+        fields: getPurposeFields(Tags),
         outputs: { id },
       }),
     );

@@ -3,6 +3,7 @@ import { toClusterOptions } from '../options.js';
 import { type DataFormat, printData } from '../output/result.js';
 import type { GlobalFlags, Handler } from '../program/flags.js';
 
-export const getPolicy: Handler<GlobalFlags & { output: DataFormat }> = async ([group = ''], flags) => {
-  printData(flags.output, JSON.parse(await buildGroupPolicy(group, toClusterOptions(flags))) as object);
+export const getPolicy: Handler<GlobalFlags & { output: DataFormat; addon?: string }> = async ([group = ''], flags) => {
+  const policy = await buildGroupPolicy(group, { ...toClusterOptions(flags), addon: flags.addon });
+  printData(flags.output, JSON.parse(policy) as object);
 };

@@ -65,6 +65,7 @@ export function addManifestCommands({ program, get, remove }: Verbs): void {
   get
     .command('policy <group>')
     .description("print the IAM policy that a group's own instance profile needs")
+    .option('--addon <name>', "print only this add-on's permissions, for a managed policy")
     .addOption(outputOption(['json', 'yaml']))
     .addHelpText('after', formatExample('kwarm get policy nodes-us-east-1a --name prod.example.com > policy.json'))
     .action(lazyAction(async () => (await import('../commands/policy.js')).getPolicy));

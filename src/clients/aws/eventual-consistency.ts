@@ -4,7 +4,7 @@ import { getActionName, type AwsClient, type Middleware } from './call-names.js'
 import { isNotFound } from './error.js';
 
 const ID = /\b(?:vpce?|subnet|sg|rtb|igw|nat|eipalloc|lt|vol)-[0-9a-f]{8,}/g;
-const ARN = /arn:[\w-]+:(?:elasticloadbalancing:|iam::\d+:oidc-provider\/)[^"]+/g;
+const ARN = /arn:[\w-]+:(?:elasticloadbalancing:|iam::\d+:(?:oidc-provider|policy\/kwarm)\/)[^"]+/g;
 const NAME = /(?<="(?:RoleName|InstanceProfileName|AutoScalingGroupName|KeyName)":")[^"]+/g;
 const LAG_SECONDS = 120;
 

@@ -32,7 +32,11 @@ export class Helm {
     try {
       const chart = join(folder, release.chart ? 'chart.tgz' : 'chart');
       await (release.chart ? this.download(release.chart, chart, signal) : writeObjectsChart(release, chart));
-      const labels = `${LABELS.fingerprint}=${getReleaseFingerprint(release)},${LABELS.essential}=${release.essential ?? false}`;
+      const labels = [
+        `${LABELS.fingerprint}=${getReleaseFingerprint(release)}`,
+        `${LABELS.essential}=${release.essential ?? false}`,
+        ...(release.needs ?? []).map((key) => `${LABELS.needs}${key}=true`),
+      ].join();
       const flags = [
         '--install',
         '--create-namespace',

@@ -11,6 +11,7 @@ import { Helm } from './helm.js';
 import { createPublishedReader } from './published.js';
 import { AddonReconciler, type AddonReconcilerOptions } from './reconciler.js';
 import { ReleaseRecords } from './records.js';
+import { whyNotServing } from './serving.js';
 import { VolumeRetention } from './volume-retention.js';
 
 export interface AddonOptions {
@@ -37,6 +38,7 @@ export async function keepAddonsApplied({ config, log, signal }: AddonOptions): 
     records: new ReleaseRecords(kube),
     retention: new VolumeRetention(kube, systemClock),
     helm: new Helm({ run, download: downloader(() => s3), folder: FOLDER, kubectl: KUBECTL }),
+    whyNotServing: (release, signal) => whyNotServing(kube, release, signal),
     architecture: process.arch === 'arm64' ? 'arm64' : 'amd64',
     log,
     clock: systemClock,

@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
 import { errorMessage } from '../../api/errors.js';
 import type { AddonDocument, AddonRelease, RemoteFile } from '../../api/formats/addon-document.js';
-import type { AddonStatus } from '../../api/formats/addon-status.js';
+import { type AddonStatus, releaseTitle } from '../../api/formats/addon-status.js';
 import type { Architecture } from '../../api/names.js';
 import type { Clock } from '../../clients/clock.js';
 import type { Helm } from './helm.js';
+import { ReleaseOrder } from './order.js';
 import type { PublishedAddons } from './published.js';
 import type { ReleaseRecords } from './records.js';
 import { type ReleaseStep, planReleaseSteps } from './steps.js';
@@ -15,6 +16,7 @@ export interface AddonReconcilerOptions {
   records: Pick<ReleaseRecords, 'releases' | 'markFailed' | 'report'>;
   helm: Pick<Helm, 'install' | 'uninstall'>;
   retention: Pick<VolumeRetention, 'beforeUpgrade' | 'beforeUninstall' | 'adopt'>;
+  whyNotServing: (release: AddonRelease, signal: AbortSignal) => Promise<string | undefined>;
   architecture: Architecture;
   log: Record<'info' | 'warn', (message: string) => void>;
   clock: Clock;
@@ -37,9 +39,11 @@ const FIRST_RETRY_MS = 10_000;
 const LONGEST_RETRY_MS = 300_000;
 /** How often Helm's records are read when nothing is known to have changed. */
 const RESYNC_MS = 300_000;
+/** How often a release that waits looks again at the one that it waits for. */
+const WAITING_MS = 10_000;
 const MAX_MESSAGE = 1000;
 
-/** Works on each release by itself, so that none waits for another that hangs or fails. */
+/** Works on each release by itself, so that one that hangs or fails holds up only those that need it. */
 export class AddonReconciler {
   private readonly running = new Map<string, { state: string; done: Promise<void> }>();
   private readonly failures = new Map<string, ReleaseFailure>();
@@ -63,7 +67,7 @@ export class AddonReconciler {
     } catch (error) {
       if (signal.aborted) return;
       this.resyncAt = 0;
-      await this.reportProblem(summarizeError(error), signal);
+      await this.reportProblem(summarize(errorMessage(error)), signal);
     }
   }
 
@@ -73,14 +77,26 @@ export class AddonReconciler {
   }
 
   private async reconcile({ document, hash }: PublishedAddons, signal: AbortSignal): Promise<void> {
-    const { records, clock } = this.options;
+    const { records, whyNotServing, clock } = this.options;
     this.resyncAt = clock.now() + RESYNC_MS;
     // Taken first: work that ends during the read may be on record as still pending.
     const busy = new Map([...this.running].map(([key, { state }]) => [key, state]));
     const status: AddonStatus = { document: hash, ...Object.fromEntries(busy) };
-    for (const [key, step] of planReleaseSteps(document.releases, await records.releases(signal))) {
+    const installed = await records.releases(signal);
+    const steps = planReleaseSteps(document.releases, installed);
+    const order = new ReleaseOrder(
+      document.releases,
+      installed,
+      (release) => whyNotServing(release, signal),
+      (key) => busy.has(key) || (steps.get(key)?.action ?? 'leave') !== 'leave',
+    );
+    for (const [key, step] of steps) {
       if (busy.has(key)) continue;
-      status[key] = step.action === 'leave' ? step.state : this.startIfDue(key, step, document, signal);
+      const wait = await order.findWait(step);
+      if (wait) {
+        status[key] = summarize(wait);
+        this.resyncAt = Math.min(this.resyncAt, clock.now() + WAITING_MS);
+      } else status[key] = step.action === 'leave' ? step.state : this.startIfDue(key, step, document, signal);
     }
     await records.report(status, signal);
   }
@@ -104,7 +120,7 @@ export class AddonReconciler {
   private async attempt(key: string, work: Work, document: AddonDocument, signal: AbortSignal): Promise<void> {
     const { helm, retention, records, architecture, log, clock } = this.options;
     const { hash } = this;
-    const title = `Helm release ${key.replace('.', '/')}`;
+    const title = `Helm release ${releaseTitle(key)}`;
     try {
       signal.throwIfAborted();
       log.info(`${title}: ${ACTION_LABELS[work.action]}`);
@@ -122,7 +138,7 @@ export class AddonReconciler {
       if (hash !== this.hash) return;
       const count = this.failures.get(key)?.count ?? 0;
       const retryAt = clock.now() + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
-      this.failures.set(key, { message: summarizeError(error), count: count + 1, retryAt });
+      this.failures.set(key, { message: summarize(errorMessage(error)), count: count + 1, retryAt });
     }
   }
 
@@ -152,6 +168,6 @@ export class AddonReconciler {
   }
 }
 
-function summarizeError(error: unknown): string {
-  return errorMessage(error).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE);
+function summarize(message: string): string {
+  return message.replace(/\s+/g, ' ').slice(0, MAX_MESSAGE);
 }

@@ -13,10 +13,12 @@ export interface ReleaseRecord {
   /** Of the chart and values. Only a release that kwarm installed has one. */
   fingerprint?: string;
   essential: boolean;
+  /** The releases that it has been installed after, as `NAMESPACE.NAME`. They outlive the document that named them. */
+  needs: string[];
 }
 
 /** Helm copies a release's labels to the Secret of each revision. */
-export const LABELS = { fingerprint: 'kwarm/fingerprint', essential: 'kwarm/essential' };
+export const LABELS = { fingerprint: 'kwarm/fingerprint', essential: 'kwarm/essential', needs: 'needs.kwarm/' };
 
 const REVISIONS: Path<ReleaseSecret[]> =
   `/api/v1/secrets?labelSelector=${encodeURIComponent('owner=helm,status!=superseded')}`;
@@ -65,5 +67,6 @@ function toReleaseRecord({ metadata: { namespace = '', labels = {} } }: ReleaseS
     status: labels.status ?? '',
     fingerprint: labels[LABELS.fingerprint],
     essential: labels[LABELS.essential] === 'true',
+    needs: Object.keys(labels).flatMap((key) => (key.startsWith(LABELS.needs) ? key.slice(LABELS.needs.length) : [])),
   };
 }

@@ -9,6 +9,9 @@ export interface RenderedObject {
 
 export const KEEP_POLICY = { 'helm.sh/resource-policy': 'keep' };
 
+/** The annotations by which Helm marks an object as a release's. */
+export const OWNER = { name: 'meta.helm.sh/release-name', namespace: 'meta.helm.sh/release-namespace' };
+
 /** Helm's own rule, which is looser than YAML's. */
 const SEPARATOR = /^---/m;
 

@@ -3,7 +3,7 @@ import { type Clock, SECOND } from '../../clients/clock.js';
 import { pollUntil } from '../../clients/poll.js';
 import type { Kube, Path } from '../../kube/client.js';
 import type { Metadata } from '../../kube/objects.js';
-import { KEEP_POLICY, parseRenderedObjects, type RenderedObject, withKeepPolicy } from './release-manifest.js';
+import { KEEP_POLICY, OWNER, parseRenderedObjects, type RenderedObject, withKeepPolicy } from './release-manifest.js';
 import { decodeRelease, encodeRelease, type ReleaseSecret, secretPath, releaseSecretsPath } from './release-secret.js';
 
 interface ReleaseName {
@@ -41,7 +41,6 @@ const KEPT_KINDS = new Map<string, (name: string, namespace: string) => Path<Liv
 
 /** On an object that kwarm has told Helm to keep. */
 const KEPT = 'kwarm/kept';
-const OWNER = { name: 'meta.helm.sh/release-name', namespace: 'meta.helm.sh/release-namespace' };
 const OWNERSHIP_CONFLICT = /(\w+) "([^"]+)" in namespace "([^"]*)" exists and cannot be imported/;
 const OBSERVE_SECONDS = 60;
 

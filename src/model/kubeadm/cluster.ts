@@ -11,10 +11,11 @@ export function modelKubeadmCluster(context: KubeadmModelContext): AwsTask[] {
   const trailing = { ...context, ...context.trailing };
   const infrastructure = modelInfrastructure(context);
   const lingering = context.facts.lingeringRoles.map((role) => infrastructure.identities[role]);
+  const serviceAccounts = modelServiceAccounts(context, infrastructure);
   return [
     ...lingering.flatMap(({ profile, policies }) => [profile, ...policies]),
-    ...modelServiceAccounts(context, infrastructure),
-    ...modelAddons(trailing, infrastructure),
+    ...serviceAccounts,
+    ...modelAddons(trailing, infrastructure, serviceAccounts),
     ...context.groups.flatMap((group) => {
       const groupContext = group.role === 'ControlPlane' ? context : trailing;
       return modelGroup(groupContext, modelFoundation(groupContext, infrastructure, group), group);

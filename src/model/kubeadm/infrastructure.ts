@@ -7,6 +7,7 @@ import { type ConfigBase, modelConfigBase } from '../config-base.js';
 import { linkTo } from '../foundation.js';
 import { type Identity, modelIdentity } from '../iam/identity.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from './context.js';
+import { modelAddonPolicies } from './iam/addon-permissions.js';
 import { rolePermissions } from './iam/roles.js';
 import { type ApiEndpoint, modelApiEndpoint } from './network/api-endpoint.js';
 import { type Firewall, modelFirewall } from './network/firewall.js';
@@ -31,7 +32,11 @@ export function modelInfrastructure(context: KubeadmModelContext): Infrastructur
   const configBase = modelConfigBase(context);
   const keys = { Location: AUTHORITIES_KEY, Certificate: context.facts.caCertificate };
   const authorities = task(keyset, KEYSET_NAME, () => keys, [configBase.bucket]);
-  const identity = (role: GroupRole): Identity => modelIdentity(context, role, rolePermissions(context, role));
+  const identity = (role: GroupRole): Identity => {
+    const own = modelIdentity(context, role, rolePermissions(context, role));
+    const forAddons = role === 'Bastion' ? [] : modelAddonPolicies(context, role, own.role);
+    return { ...own, policies: [...own.policies, ...forAddons] };
+  };
   return {
     ...configBase,
     network,

@@ -18,7 +18,7 @@ import { rejectDuplicateClusterName, rejectStaleStore } from '../recovery/refusa
 import { rejectChangedDefaults } from '../versions/changed-defaults.js';
 import { rejectOlderKwarm } from '../versions/installation.js';
 import { createWaitContext } from '../wait-context.js';
-import { rejectEbsDriverRemoval } from './helm-releases.js';
+import { rejectAddonRemovals } from './helm-releases.js';
 import { computeImpact, type GroupImpact } from './impact/impact.js';
 import { observe } from './observe.js';
 import type { Observed } from './observed.js';
@@ -98,7 +98,7 @@ export async function compareWithAws(wanted: DesiredState, options: PlanOptions)
   const impact = computeImpact(plan, planner.explain);
   rejectSeveralMembersAtOnce(impact);
   rejectUnsafeChanges(plan, modelContext);
-  await rejectEbsDriverRemoval(listChanges(plan), cloud);
+  await rejectAddonRemovals(listChanges(plan), cloud);
   const foreign = (await findForeign(plan, cloud)).join(', ');
   if (foreign)
     throw kopsConflictError(`These belong to a kOps cluster or another kwarm cluster of the same name: ${foreign}`);

@@ -5,6 +5,7 @@ import { ADDONS_FILE, releaseKey } from '../../api/formats/addon-status.js';
 import { TAGS } from '../../api/names.js';
 import { SYSTEM_NAMESPACE } from '../../api/settings/addons.js';
 import type { Cloud } from '../../aws/cloud.js';
+import { listBalancers } from '../../aws/leftovers/service-balancers.js';
 import { workloadVolumes } from '../../aws/leftovers/workload-data.js';
 import { clusterFile } from '../../aws/s3/cluster-file.js';
 import type { Change } from '../../engine/plan.js';
@@ -13,7 +14,8 @@ import type { Inventory } from '../../engine/resource.js';
 /** What a change of the add-ons' document does in the cluster. The controller carries it out, so it is no task. */
 
 const EBS_DRIVER = releaseKey({ namespace: SYSTEM_NAMESPACE, name: 'aws-ebs-csi-driver' });
-const MAX_VOLUMES_NAMED = 5;
+const BALANCER_CONTROLLER = releaseKey({ namespace: SYSTEM_NAMESPACE, name: 'aws-load-balancer-controller' });
+const MAX_NAMED = 5;
 
 export function findPublishedAddons(inventory: Inventory): AddonDocument | undefined {
   return tryParseAddonDocument(
@@ -47,25 +49,46 @@ export function releaseNotices(changes: Change[]): string[] {
   );
   if (before?.formatVersion === 1 && after?.formatVersion === 2) {
     notices.push(
-      'A control plane that kwarm 0.1.0 launched could delete volume claims for this change of charts. ' +
+      'A control plane that kwarm 0.1.0 launched cannot safely make this change of charts. ' +
         'If you have not rolled it since, add-ons stay as they are until `kwarm rolling-update cluster --yes`.',
     );
   }
   return notices;
 }
 
+/** Refuses to uninstall an add-on while AWS has resources that only it can look after. */
+export async function rejectAddonRemovals(changes: Change[], cloud: Cloud): Promise<void> {
+  const removed = listRemovedReleases(changes).map(releaseKey);
+  if (removed.includes(EBS_DRIVER)) await rejectEbsDriverRemoval(cloud);
+  if (removed.includes(BALANCER_CONTROLLER)) await rejectBalancerControllerRemoval(cloud);
+}
+
 /** Without its driver a volume can be neither mounted nor detached, so its pod could never move. */
-export async function rejectEbsDriverRemoval(changes: Change[], cloud: Cloud): Promise<void> {
-  if (!listRemovedReleases(changes).some((release) => releaseKey(release) === EBS_DRIVER)) return;
+async function rejectEbsDriverRemoval(cloud: Cloud): Promise<void> {
   const volumes = await workloadVolumes({ key: TAGS.workloadOf, value: cloud.owner.value }).list(cloud);
   if (volumes.length === 0) return;
-  const names = volumes
-    .slice(0, MAX_VOLUMES_NAMED)
-    .map(({ name, fields: { Claim } }) => (typeof Claim === 'string' ? `${name} (claim ${Claim})` : name));
-  const more = volumes.length > names.length ? ` and ${volumes.length - names.length} more` : '';
+  const names = volumes.map(({ name, fields: { Claim } }) =>
+    typeof Claim === 'string' ? `${name} (claim ${Claim})` : name,
+  );
   throw new KwarmError(
-    `The EBS driver cannot be removed while these volumes need it: ${names.join(', ')}${more}. ` +
+    `The EBS driver cannot be removed while these volumes need it: ${formatFirst(names)}. ` +
       `Put cloudConfig.awsEBSCSIDriver back, or first delete their claims. A volume that is no longer in use may lose its tag ${TAGS.workloadOf} instead.`,
+  );
+}
+
+/** Their targets would never follow the nodes again, and their Ingresses and Services could not be deleted. */
+async function rejectBalancerControllerRemoval(cloud: Cloud): Promise<void> {
+  const balancers = await listBalancers(cloud, { [TAGS.balancerOf]: cloud.owner.value });
+  if (balancers.length === 0) return;
+  throw new KwarmError(
+    `The load balancer controller cannot be removed while these load balancers need it: ${formatFirst(balancers.map(({ name }) => name))}. ` +
+      'Put awsLoadBalancerController back, or first delete their Ingresses, Services and Gateways.',
+  );
+}
+
+function formatFirst(names: string[]): string {
+  return (
+    names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : '')
   );
 }
 

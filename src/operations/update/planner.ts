@@ -39,6 +39,8 @@ export interface Planner<
   /** What should exist on AWS. */
   model(modelContext: B): AwsTask[];
   permissions(modelContext: ModelContext<C>, role: Role): Statement[];
+  /** What a role needs besides, for which kwarm makes managed policies, by the add-on's name. */
+  addonPolicies?(modelContext: ModelContext<C>, role: Role): Map<string, Statement[]>;
   /** The ARNs of the managed policies that a role needs besides. */
   managedPolicies?(modelContext: ModelContext<C>): string[];
   /** The reasons for a change to a group that lie with the control plane, and not with the manifests. */

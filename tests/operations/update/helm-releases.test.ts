@@ -4,7 +4,7 @@ import { DescribeVolumesCommand } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { formatDocuments } from '../../../src/api/reading/document.js';
-import { rejectEbsDriverRemoval } from '../../../src/operations/update/helm-releases.js';
+import { rejectAddonRemovals } from '../../../src/operations/update/helm-releases.js';
 import { preview } from '../../../src/operations/update/preview.js';
 import { listInputs, mockCloud } from '../../aws/mock-cloud.js';
 import { manifests } from '../../manifests.js';
@@ -49,13 +49,13 @@ test.each([NO_DRIVER, { cloudConfig: { awsEBSCSIDriver: { managed: false } } }])
   async (spec) => {
     const { changes } = await runPreview({}, spec);
     const { cloud, ec2 } = mockCloud();
-    await rejectEbsDriverRemoval(changes, cloud);
+    await rejectAddonRemovals(changes, cloud);
     const Tags = Object.entries({ namespace: 'web', name: 'data' }).map(([part, Value]) => ({
       Key: `kubernetes.io/created-for/pvc/${part}`,
       Value,
     }));
     ec2.on(DescribeVolumesCommand).resolves({ Volumes: [{ VolumeId: 'vol-1', State: 'available', Tags }] });
-    await expect(rejectEbsDriverRemoval(changes, cloud)).rejects.toThrow('need it: vol-1 (claim web/data)');
+    await expect(rejectAddonRemovals(changes, cloud)).rejects.toThrow('need it: vol-1 (claim web/data)');
     expect(listInputs(ec2, DescribeVolumesCommand)[0].Filters).toEqual([
       { Name: 'tag:kwarm/workload-of', Values: ['id'] },
     ]);

@@ -28,7 +28,7 @@ const REMEDIES: [remedy: string, fields: string][] = [
   ],
   [
     'kwarm installs nothing in the cluster; remove it, and use an EKS add-on or Helm',
-    'cloudConfig clusterAutoscaler helmCharts kubeProxy',
+    'awsLoadBalancerController certManager metricsServer podIdentityWebhook cloudConfig clusterAutoscaler helmCharts kubeProxy',
   ],
   ["the autoscaler is your own; remove it, and rank the groups in its priority expander's list", 'autoscalePriority'],
   [

@@ -27,6 +27,13 @@ export function* checkDiscovery(cluster: Cluster): Generator<Finding> {
 }
 
 export function* checkServiceAccounts(cluster: Cluster): Generator<Finding> {
+  if (cluster.spec.iam?.useServiceAccountExternalPermissions) {
+    // Separate roles would not limit the control plane, which holds the key that signs their tokens.
+    const message = cluster.spec[DISCOVERY]?.enableAWSOIDCProvider
+      ? "applies to the load balancer controller; kwarm's other add-ons keep their instance's role"
+      : `is ignored: roles for add-ons need ${DISCOVERY}.enableAWSOIDCProvider`;
+    yield fieldNotice(cluster, 'iam.useServiceAccountExternalPermissions', message);
+  }
   const accounts = cluster.spec.iam?.serviceAccountExternalPermissions ?? [];
   if (accounts.length === 0) return;
   if (!getPublicIssuer(cluster)) {

@@ -23,6 +23,9 @@ export interface Addons {
   ebsDriver?: CloudConfig['awsEBSCSIDriver'] & { manageStorageClasses: boolean };
   autoscaler?: Spec['clusterAutoscaler'];
   devicePlugin?: { image?: string };
+  /** Absent too where the user installs it. */
+  certManager?: Spec['certManager'];
+  loadBalancerController?: Spec['awsLoadBalancerController'];
   helmCharts: (HelmChart & { namespace: string })[];
 }
 
@@ -30,6 +33,7 @@ export function resolveAddons(manifests: Manifests): Addons {
   const { cluster } = manifests;
   const { cloudControllerManager, cloudConfig = {}, clusterAutoscaler, helmCharts = [] } = cluster.spec;
   const { disableSecurityGroupIngress, elbSecurityGroup, awsEBSCSIDriver, manageStorageClasses = true } = cloudConfig;
+  const { certManager, awsLoadBalancerController } = cluster.spec;
   const cilium = resolveCilium(cluster);
   return {
     cilium: cilium && { ...cilium, servesServices: ciliumReplacesKubeProxy(cluster) },
@@ -41,6 +45,8 @@ export function resolveAddons(manifests: Manifests): Addons {
     ebsDriver: usesEbsDriver(cluster) ? { ...awsEBSCSIDriver, manageStorageClasses } : undefined,
     autoscaler: usesAutoscaler(cluster) ? clusterAutoscaler : undefined,
     devicePlugin: usesDevicePlugin(manifests) ? { image: findDevicePluginImage(manifests) } : undefined,
+    certManager: certManager?.enabled && certManager.managed !== false ? certManager : undefined,
+    loadBalancerController: awsLoadBalancerController?.enabled ? awsLoadBalancerController : undefined,
     helmCharts: helmCharts.map((chart) => ({ ...chart, namespace: resolveChartNamespace(chart) })),
   };
 }

@@ -16,17 +16,22 @@ import { task } from '../../../engine/task.js';
 import type { AwsTask } from '../../context.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { egressProxyConfig } from '../egress-proxy.js';
+import { getRoleArn } from '../iam/service-accounts.js';
 import type { Infrastructure } from '../infrastructure.js';
 
-/** The document is published once the role may do what its releases need. */
-export function modelAddons(context: KubeadmModelContext, infrastructure: Infrastructure): AwsTask[] {
+/** The document is published once the roles may do what its releases need. */
+export function modelAddons(
+  context: KubeadmModelContext,
+  infrastructure: Infrastructure,
+  serviceAccounts: AwsTask[],
+): AwsTask[] {
   // Where every member has a profile of the user's, kwarm's role is not made.
   const hasRole = context.groups.some((group) => group.role === 'ControlPlane' && !group.customProfile);
   const document = task(
     clusterFile,
     ADDONS_FILE,
     (read) => ({ Contents: formatDocuments([buildAddonDocument(context, infrastructure.readOutputs(read))]) }),
-    [infrastructure.bucket, ...(hasRole ? infrastructure.identities.ControlPlane.policies : [])],
+    [infrastructure.bucket, ...(hasRole ? infrastructure.identities.ControlPlane.policies : []), ...serviceAccounts],
   );
   return [document];
 }
@@ -34,8 +39,9 @@ export function modelAddons(context: KubeadmModelContext, infrastructure: Infras
 function buildAddonDocument(context: KubeadmModelContext, outputs: ApplyTimeOutputs): AddonDocument {
   const { cluster, assets } = context;
   const addons = buildAddonReleases(context, outputs);
+  const needs = listChartNeeds(context, addons);
   const userReleases = cluster.addons.helmCharts
-    .map((chart) => buildUserRelease(context, chart))
+    .map((chart) => ({ ...buildUserRelease(context, chart), needs }))
     .sort((a, b) => (releaseKey(a) < releaseKey(b) ? -1 : 1));
   const releases = [...addons, ...userReleases].map((release) => ({
     ...release,
@@ -61,6 +67,7 @@ function buildAddonReleases(context: KubeadmModelContext, outputs: ApplyTimeOutp
     image: (canonical) => assets.image(canonical),
     api: { host: outputs.internalHost, port: String(PORTS.apiFront) },
     readVpcId: outputs.readVpcId,
+    getRoleArn: (account) => getRoleArn(context, account),
     proxy: egressProxyConfig(context, outputs),
   };
   const addons = listAddons(cluster).map((addon) => ({ ...addon, namespace: addon.namespace ?? SYSTEM_NAMESPACE }));
@@ -74,6 +81,16 @@ function buildAddonReleases(context: KubeadmModelContext, outputs: ApplyTimeOutp
       ...addon.configure(releaseContext),
     };
   });
+}
+
+/**
+ * The user's charts wait for the add-ons that have webhooks: without those, a pod would start without its role, or a
+ * Service get the wrong load balancer. They wait for nothing where one of them may be what those add-ons need.
+ */
+function listChartNeeds({ cluster }: KubeadmModelContext, addons: AddonRelease[]): string[] | undefined {
+  const { cloudController, certManager } = cluster.addons;
+  if (cluster.networkPlugin === 'cni' || !cloudController || !certManager) return undefined;
+  return addons.filter(({ probe }) => probe).map(releaseKey);
 }
 
 /**

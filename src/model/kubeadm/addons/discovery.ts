@@ -9,3 +9,9 @@ import type { KubeadmModelContext } from '../context.js';
 export function discoveryTags({ cluster, facts }: KubeadmModelContext): Tags {
   return cluster.addons.cloudController ? { [cloudControllerTag(facts.clusterId)]: 'shared' } : {};
 }
+
+/** The load balancer controller finds the subnets and the nodes' security groups by the same tag, but no instance. */
+export function networkDiscoveryTags({ cluster: { addons }, facts }: KubeadmModelContext): Tags {
+  const isWanted = addons.cloudController ?? addons.loadBalancerController;
+  return isWanted ? { [cloudControllerTag(facts.clusterId)]: 'shared' } : {};
+}

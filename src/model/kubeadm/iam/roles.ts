@@ -4,11 +4,11 @@ import type { Statement } from '../../../api/statements.js';
 import type { ModelContext } from '../../context.js';
 import { denyPrivateObjects } from '../../iam/denials.js';
 import { instancePermissions } from '../../iam/permissions.js';
-import { addonPermissions, chartPermission } from './addon-permissions.js';
+import { chartPermission, inlineAddonPermissions } from './addon-permissions.js';
 import { controlPlanePermissions } from './control-plane-permissions.js';
 import { controllerPermissions } from './controller-permissions.js';
 
-/** All that an instance of this role may do. */
+/** A role's inline policy. */
 export function rolePermissions(context: ModelContext<KubeadmCluster>, role: GroupRole): Statement[] {
   // A bastion runs nothing of kwarm's.
   if (role === 'Bastion') return [denyPrivateObjects(context, 'other')];
@@ -18,5 +18,5 @@ export function rolePermissions(context: ModelContext<KubeadmCluster>, role: Gro
 /** What a role needs beyond the agent's own permissions. */
 export function kubeadmPermissions(context: ModelContext<KubeadmCluster>, role: Role): Statement[] {
   const own = role === 'Node' ? [] : [controlPlanePermissions, controllerPermissions, chartPermission];
-  return [...own.flatMap((each) => each(context)), ...addonPermissions(context, role)];
+  return [...own.flatMap((each) => each(context)), ...inlineAddonPermissions(context, role)];
 }

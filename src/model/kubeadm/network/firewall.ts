@@ -12,7 +12,7 @@ import type { AwsTask } from '../../context.js';
 import { linkTo } from '../../foundation.js';
 import { securityGroupName } from '../../names.js';
 import { buildTags } from '../../tags.js';
-import { discoveryTags } from '../addons/discovery.js';
+import { networkDiscoveryTags } from '../addons/discovery.js';
 import type { KubeadmModelContext } from '../context.js';
 import type { Network } from './network.js';
 
@@ -43,8 +43,8 @@ export function modelFirewall(context: KubeadmModelContext, network: Network): F
   const modelRoleGroup = (role: GroupRole, description: string, tags?: Tags): AwsTask =>
     modelSecurityGroup(context, network, securityGroupName(cluster, role), description, tags);
   // The cloud controller must find exactly one group with these tags on each node.
-  const controlPlane = modelRoleGroup('ControlPlane', 'Control plane', discoveryTags(context));
-  const workers = modelRoleGroup('Node', 'Workers', discoveryTags(context));
+  const controlPlane = modelRoleGroup('ControlPlane', 'Control plane', networkDiscoveryTags(context));
+  const workers = modelRoleGroup('Node', 'Workers', networkDiscoveryTags(context));
   const bastion = context.groups.some(({ role }) => role === 'Bastion')
     ? modelRoleGroup('Bastion', 'Bastions')
     : undefined;

@@ -16,7 +16,7 @@ import type { AwsTask } from '../../context.js';
 import { linkTo, type ResourceRef } from '../../foundation.js';
 import { withClusterSuffix } from '../../names.js';
 import { buildTags } from '../../tags.js';
-import { discoveryTags } from '../addons/discovery.js';
+import { networkDiscoveryTags } from '../addons/discovery.js';
 import type { KubeadmModelContext } from '../context.js';
 
 export interface Network {
@@ -74,7 +74,7 @@ function modelSubnet(context: KubeadmModelContext, each: Subnet, vpcTarget: Reso
   const name = withClusterSuffix(context.cluster, each.name);
   // Where a Service's load balancer may go. With no private subnet, internal ones go in the public ones.
   const Tags = buildTags(context, name, {
-    ...discoveryTags(context),
+    ...networkDiscoveryTags(context),
     ...(isPublic(each) && { 'kubernetes.io/role/elb': '1' }),
     ...((!isPublic(each) || context.cluster.subnets.every(isPublic)) && {
       'kubernetes.io/role/internal-elb': '1',

@@ -7,10 +7,14 @@ import { takeLastSnapshot } from '../../etcd/last-snapshot.js';
 import { listDataKinds } from '../cluster-data.js';
 import type { Remover } from '../remover.js';
 
-/** The whole cluster goes, so no node is drained, and what Kubernetes made for its Services goes too. */
+/** The whole cluster goes, so no node is drained, and what Kubernetes made for its Services and Ingresses goes too. */
 export const kubeadmRemover: Remover = {
   listResources(clusterId) {
-    const tags = { [cloudControllerTag(clusterId)]: 'owned', [TAGS.workloadOf]: clusterId };
+    const tags = {
+      [cloudControllerTag(clusterId)]: 'owned',
+      [TAGS.workloadOf]: clusterId,
+      [TAGS.balancerOf]: clusterId,
+    };
     return [...listResources('kubeadm'), ...serviceBalancers(tags), serviceSecurityGroup(tags), podInterface];
   },
   listData: listDataKinds,

@@ -10,6 +10,7 @@ import type { Inventory } from '../../../engine/resource.js';
 import { UNKNOWN } from '../../../engine/values.js';
 import type { KubeadmModelContext, KubeadmFacts } from '../../../model/kubeadm/context.js';
 import { modelKubeadmCluster } from '../../../model/kubeadm/cluster.js';
+import { listAddonPolicies } from '../../../model/kubeadm/iam/addon-permissions.js';
 import { rolePermissions } from '../../../model/kubeadm/iam/roles.js';
 import { readAuthorities } from '../../../state/authorities.js';
 import type { ClusterState } from '../../../state/cluster-state.js';
@@ -84,6 +85,7 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
 
   model: modelKubeadmCluster,
   permissions: rolePermissions,
+  addonPolicies: listAddonPolicies,
   notices: setupNotices,
   noticesAfter,
 };

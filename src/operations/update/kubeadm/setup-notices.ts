@@ -1,6 +1,5 @@
-import { iamArn } from '../../../api/statements.js';
+import type { Role } from '../../../api/settings/group.js';
 import type { Cloud } from '../../../aws/cloud.js';
-import { getIamPath } from '../../../aws/iam/iam-resource.js';
 import { iamRole } from '../../../aws/iam/role.js';
 import { s3Endpoint } from '../../../aws/network/s3-endpoint.js';
 import { vpc } from '../../../aws/network/vpc.js';
@@ -8,10 +7,14 @@ import { listChanges, type Plan } from '../../../engine/plan.js';
 import type { Outputs } from '../../../engine/resource.js';
 import { getTaskKey } from '../../../engine/task.js';
 import type { KubeadmModelContext } from '../../../model/kubeadm/context.js';
+import { listAddonPolicies } from '../../../model/kubeadm/iam/addon-permissions.js';
 import { kubeadmPermissions } from '../../../model/kubeadm/iam/roles.js';
-import { serviceAccountRoleName } from '../../../model/names.js';
+import { getRoleArn } from '../../../model/kubeadm/iam/service-accounts.js';
+import { iamRoleName, serviceAccountRoleName } from '../../../model/names.js';
 import { ecrCacheNotices } from '../ecr-caches.js';
 import { dnsRecordNotices } from './dns-records.js';
+
+const DEFAULT_POLICIES_PER_ROLE = 10;
 
 /** What is left for the user to do, and the values that it takes. */
 export function setupNotices(plan: Plan<Cloud>, modelContext: KubeadmModelContext): string[] {
@@ -19,9 +22,10 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: KubeadmModelContex
   return [
     ...dnsRecordNotices(modelContext.cluster, before),
     ...roleNotices(plan, modelContext),
-    ...(['ControlPlane', 'Node'] as const).flatMap((role) =>
-      ecrCacheNotices(modelContext, role, kubeadmPermissions(modelContext, role)),
-    ),
+    ...(['ControlPlane', 'Node'] as const).flatMap((role) => [
+      ...ecrCacheNotices(modelContext, role, kubeadmPermissions(modelContext, role)),
+      ...policyQuotaNotices(modelContext, role),
+    ]),
     ...s3EndpointNotices(plan),
   ];
 }
@@ -38,13 +42,23 @@ export function noticesAfter(
 }
 
 function roleNotices({ tasks }: Plan<Cloud>, modelContext: KubeadmModelContext): string[] {
-  const { cluster, facts } = modelContext;
+  const { cluster } = modelContext;
   return cluster.serviceAccounts.flatMap((account) => {
     const name = serviceAccountRoleName(cluster, account);
     if (!tasks.some(({ task, existing }) => task.resource === iamRole && task.name === name && !existing)) return [];
-    const arn = iamArn(modelContext, `role${getIamPath({ owner: { value: facts.clusterId } })}${name}`);
+    const arn = getRoleArn(modelContext, account);
     return [`Pods of ${account.namespace}/${account.name} get their role with AWS_ROLE_ARN=${arn}`];
   });
+}
+
+function policyQuotaNotices(modelContext: KubeadmModelContext, role: Role): string[] {
+  const { cluster } = modelContext;
+  const forAddons = listAddonPolicies(modelContext, role).size;
+  const count = forAddons + new Set(cluster.iam.roles[role].externalPolicies).size;
+  if (forAddons === 0 || count <= DEFAULT_POLICIES_PER_ROLE) return [];
+  return [
+    `With those of its add-ons, ${iamRoleName(cluster, role)} has ${count} managed policies. IAM allows ${DEFAULT_POLICIES_PER_ROLE} unless the account's quota has been raised.`,
+  ];
 }
 
 function s3EndpointNotices(plan: Plan<Cloud>): string[] {

@@ -66,7 +66,8 @@ function* checkVpc(cluster: Cluster, network: SharedNetwork | undefined, cloud: 
     const tag = cloudControllerTag(cloud.owner.value);
     const keys = Object.keys(network.subnets.get(subnet.id ?? '')?.tags ?? {});
     const isClaimed = keys.some((key) => key.startsWith(cloudControllerTag('')));
-    if (usesCloudController(cluster) && isClaimed && !keys.includes(tag)) {
+    const makesBalancers = usesCloudController(cluster) || cluster.spec.awsLoadBalancerController?.enabled;
+    if (makesBalancers && isClaimed && !keys.includes(tag)) {
       const message = `is tagged for a cluster, so Services' load balancers will avoid it unless you also tag it ${tag}=shared`;
       yield fieldNotice(cluster, ['subnets', index, 'id'], message);
     }
