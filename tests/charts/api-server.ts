@@ -39,6 +39,8 @@ export async function startApiServer(folder) {
       '--etcd-servers=http://127.0.0.1:2379',
       '--advertise-address=192.0.2.1',
       '--allow-privileged',
+      // No controller makes the default ServiceAccount that it would give each pod.
+      '--disable-admission-plugins=ServiceAccount',
       '--authorization-mode=RBAC',
       '--service-cluster-ip-range=100.64.0.0/13',
       '--service-account-issuer=https://kubernetes.default.svc',

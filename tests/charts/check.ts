@@ -7,8 +7,9 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parse, parseAllDocuments } from 'yaml';
 import { formatDocuments } from '../../src/api/reading/document.js';
+import { UNRESOLVED } from '../../src/assets/catalog/files.js';
 import { programRunner } from '../../src/clients/program.js';
-import { Helm, prepareRenderFlags } from '../../src/controller/addons/helm.js';
+import { Helm, prepareRenderFlags, writeObjectsChart } from '../../src/controller/addons/helm.js';
 import { ReleaseRecords } from '../../src/controller/addons/records.js';
 import { planReleaseSteps } from '../../src/controller/addons/steps.js';
 import { kubeClient } from '../../src/kube/client.js';
@@ -17,26 +18,39 @@ import { cluster, controlPlane, group } from '../manifests.js';
 import { planManifests } from '../model/plans.js';
 import { installed, startApiServer } from './api-server.js';
 import { differences, SETTINGS } from './settings.js';
+import { checkWebhooks } from './webhooks.js';
 
 /** What kubeadm and containerd run, rather than a chart. */
 const NOT_IN_CHARTS = /^registry\.k8s\.io\/(pause|etcd|coredns\/coredns|kube-[a-z-]+):/;
 const ON_EVERY_NODE = /^registry\.k8s\.io\/(pause|kube-proxy|coredns\/coredns):/;
-const NEED_CREDENTIALS = ['aws-cloud-controller-manager', 'ebs-csi-controller', 'cluster-autoscaler'];
+const NEED_CREDENTIALS = [
+  'aws-cloud-controller-manager',
+  'ebs-csi-controller',
+  'cluster-autoscaler',
+  'aws-load-balancer-controller',
+];
 
 const LAB_CHART = fileURLToPath(new URL('../lab/autoscaler/chart', import.meta.url));
 
-const [charts] = process.argv.slice(2);
+const [charts, ...chosen] = process.argv.slice(2);
+const unknown = chosen.filter((title) => !(title in SETTINGS));
+if (unknown.length > 0) {
+  console.error(`There is no case ${unknown.join(', ')}. The cases are: ${Object.keys(SETTINGS).join(', ')}`);
+  process.exit(1);
+}
 const folder = await mkdtemp(join(tmpdir(), 'kwarm-charts-'));
 const [helm, kubectl] = [installed('tools/bin/helm'), installed('kubernetes/bin/kubectl')];
 const { signal } = new AbortController();
 const archives = new Map();
-let run, records;
+let run, kube, records;
 try {
   const KUBECONFIG = await startApiServer(folder);
   run = programRunner({ KUBECONFIG, HOME: folder });
-  records = new ReleaseRecords(kubeClient(() => readKubeconfigAccess(KUBECONFIG)));
+  kube = kubeClient(() => readKubeconfigAccess(KUBECONFIG));
+  records = new ReleaseRecords(kube);
   const installer = await labHelm();
-  for (const [title, spec] of Object.entries(SETTINGS)) console.log(`${title}: ${await check(spec, installer)}`);
+  for (const title of chosen.length > 0 ? chosen : Object.keys(SETTINGS))
+    console.log(`${title}: ${await check(SETTINGS[title], installer)}`);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
@@ -64,16 +78,26 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
   );
   const { images, files } = JSON.parse(listed);
 
-  const objects = [];
-  for (const release of published.releases) {
-    assert(files.some(({ download, sha }) => download === release.chart.url && sha === release.chart.sha256));
-    objects.push(...(await renderAndValidate(release)));
-    await installer.install(published.helm.amd64, release, signal);
-  }
-  for (const step of planReleaseSteps(published.releases, await records.releases(signal)).values()) {
+  for (const step of [...planReleaseSteps(published.releases, await records.releases(signal)).values()].reverse()) {
     if (step.action === 'uninstall') await installer.uninstall(published.helm.amd64, step.record, signal);
   }
-  const steps = planReleaseSteps(published.releases, await records.releases(signal));
+  const objects = [];
+  for (const release of published.releases) {
+    const { chart } = release;
+    const isListed = ({ download, sha }) => download === chart.url && (sha ?? UNRESOLVED) === chart.sha256;
+    assert(!chart || files.some(isListed), `get assets does not list the chart of ${release.name}`);
+    const own = await render(release, await findChart(release));
+    await installer.install(published.helm.amd64, release, signal);
+    await checkWebhooks(kube, release, own, signal);
+    await validate(release, own);
+    objects.push(...own);
+  }
+  const installedNow = await records.releases(signal);
+  for (const { name, needs = [] } of published.releases) {
+    const record = installedNow.find((each) => each.name === name);
+    assert.deepEqual(differences(record.needs, needs, `${name}'s needs`), []);
+  }
+  const steps = planReleaseSteps(published.releases, installedNow);
   for (const step of steps.values()) assert.deepEqual(step, { action: 'leave', state: 'installed' });
 
   const downloads = (keep) => images.filter(({ canonical }) => keep(canonical)).map(({ download }) => download);
@@ -87,14 +111,15 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
   });
   const named = indexByName(objects);
   // `extraConfig` repeats keys, so what counts is what Helm made of them.
-  const read = ['get', 'configmap/cilium-config', '--namespace=kube-system', '--output=json'];
-  named['ConfigMap/cilium-config'] = JSON.parse(await run(kubectl, read, signal));
+  if (named['ConfigMap/cilium-config'])
+    named['ConfigMap/cilium-config'] = await kube.get(
+      '/api/v1/namespaces/kube-system/configmaps/cilium-config',
+      signal,
+    );
   assert.deepEqual(differences(named, rendered, ''), []);
   checkPlacement(workloads);
-  await checkLabChart(
-    published.releases.find(({ name }) => name === 'cluster-autoscaler'),
-    named,
-  );
+  const autoscaler = published.releases.find(({ name }) => name === 'cluster-autoscaler');
+  if (autoscaler) await checkLabChart(autoscaler, named);
   return `${objects.length} objects valid and installed, ${findImages(objects).length} images listed, ${everywhere.length} pre-pulled`;
 }
 
@@ -108,16 +133,27 @@ async function render(release, chart) {
     signal,
     JSON.stringify(release.values),
   );
-  return parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+  return parseAllDocuments(text)
+    .flatMap((document) => document.toJS() ?? [])
+    .flatMap((each) => (each.kind === 'List' ? each.items : each));
 }
 
-async function renderAndValidate(release) {
-  const objects = await render(release, await fetchArchive(release.chart));
-  // A dry run makes no namespace, so what belongs in a chart's own is tried in the release's.
-  const items = objects.map((each) => ({ ...each, metadata: { ...each.metadata, namespace: release.namespace } }));
+/** After the install, which makes the namespaces and the definitions that the objects need. */
+async function validate(release, items) {
   const dryRun = ['--server-side', '--force-conflicts', '--dry-run=server', '--validate=strict', '--filename=-'];
-  await run(kubectl, ['apply', ...dryRun], signal, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
-  return objects;
+  await run(
+    kubectl,
+    ['apply', `--context=${await contextFor(release)}`, ...dryRun],
+    signal,
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+  );
+}
+
+/** kubectl's own flag would refuse the objects that name another namespace. */
+async function contextFor({ namespace }) {
+  const settings = ['--cluster=lab', '--user=lab', `--namespace=${namespace}`];
+  await run(kubectl, ['config', 'set-context', namespace, ...settings], signal);
+  return namespace;
 }
 
 /** The lab's stand-in for the autoscaler's chart must give the same flags, priorities, and reasons to restart. */
@@ -144,9 +180,10 @@ function checkPlacement(workloads) {
     const toleratesAll = tolerations.some(({ key, operator, effect }) => !key && !effect && operator === 'Exists');
     assert(toleratesAll, `a startup taint would keep ${metadata.name} off a new node`);
   }
-  for (const name of NEED_CREDENTIALS) {
-    const workload = workloads.find(({ metadata }) => metadata.name === name);
-    assert(workload?.spec.template.spec.hostNetwork && isOnControlPlane(workload), `${name} gets no credentials`);
+  for (const workload of workloads.filter(({ metadata }) => NEED_CREDENTIALS.includes(metadata.name))) {
+    const { hostNetwork, containers } = workload.spec.template.spec;
+    const hasRole = containers[0].env?.some(({ name }) => name === 'AWS_ROLE_ARN');
+    assert(hasRole || (hostNetwork && isOnControlPlane(workload)), `${workload.metadata.name} gets no credentials`);
   }
   const ports = workloads
     .map(({ spec }) => spec.template.spec)
@@ -167,21 +204,31 @@ function selects({ spec }, labels) {
 }
 
 function findImages(value) {
+  // cert-manager starts the pods of this one itself.
+  if (typeof value === 'string') return /^--acme-http01-solver-image=(.*)/.exec(value)?.slice(1) ?? [];
   const within = ([key, child]) => (key === 'image' && typeof child === 'string' ? [child] : findImages(child));
   return typeof value === 'object' && value !== null ? [...new Set(Object.entries(value).flatMap(within))].sort() : [];
+}
+
+async function findChart(release) {
+  if (release.chart) return fetchArchive(release.chart);
+  const chart = await mkdtemp(join(folder, 'objects-'));
+  await writeObjectsChart(release, chart);
+  return chart;
 }
 
 /** The published archive, if it has the catalog's hash; else one made from the chart's source at that version. */
 async function fetchArchive({ url, sha256 }) {
   const name = basename(url);
   if (archives.has(name)) return archives.get(name);
-  const source = join(charts, name.replace(/-[\d.]+\.tgz$/, ''));
+  const [versioned, bare] = [/\.tgz$/, /-v?[\d.]+\.tgz$/].map((end) => join(charts, name.replace(end, '')));
+  const source = existsSync(versioned) ? versioned : bare;
   if (existsSync(join(charts, name))) {
     const actual = createHash('sha256')
       .update(await readFile(join(charts, name)))
       .digest('hex');
-    assert.equal(actual, sha256, `${name} does not have the catalog's hash`);
-    console.log(`${name}: the hash is the catalog's`);
+    if (sha256 !== UNRESOLVED) assert.equal(actual, sha256, `${name} does not have the catalog's hash`);
+    console.log(`${name}: ${sha256 === UNRESOLVED ? 'the catalog has no hash for it' : "the hash is the catalog's"}`);
     archives.set(name, join(charts, name));
   } else {
     assert(existsSync(source), `${charts} holds neither ${name} nor a folder ${basename(source)}`);

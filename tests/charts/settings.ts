@@ -94,9 +94,107 @@ const proxied = (name) =>
     ],
   });
 
-/** `rendered` gives parts that objects must have, by kind and name. Each item of a list must be in the object's. */
+const ON = { enabled: true };
+const ROLES = `arn:aws:iam::111122223333:role/kwarm/${ID}`;
+
+/** Leaves out what other cases cover, so that a case is quick. */
+const BARE = {
+  networking: { kubenet: {} },
+  cloudControllerManager: { enabled: false },
+  cloudConfig: { awsEBSCSIDriver: { enabled: false } },
+  clusterAutoscaler: { enabled: false },
+};
+
+const withRole = (name) =>
+  pod({
+    serviceAccountName: name,
+    hostNetwork: undefined,
+    containers: [
+      {
+        env: [
+          { name: 'AWS_ROLE_ARN', value: `${ROLES}/${name}.kube-system.sa.test.example.com` },
+          { name: 'NO_PROXY' },
+        ],
+        volumeMounts: [{ name: 'aws-iam-token' }],
+      },
+    ],
+    volumes: [{ name: 'aws-iam-token' }],
+  });
+
+const OPTIONAL_ADDONS = {
+  ...BARE,
+  certManager: ON,
+  metricsServer: ON,
+  awsLoadBalancerController: ON,
+  podIdentityWebhook: ON,
+};
+
+const OPTIONAL_ADDONS_WITH_OPTIONS = {
+  ...BARE,
+  kubernetesVersion: '1.32.3',
+  assets: { containerRegistry: 'registry.example.com:5000/mirror' },
+  egressProxy: { httpProxy: { host: 'proxy.example.com', port: 3128 } },
+  cloudLabels: { team: 'a: b=c, "d" #e', 'elbv2.k8s.aws/cluster': 'other' },
+  serviceAccountIssuerDiscovery: { discoveryStore: 's3://keys/a', enableAWSOIDCProvider: true },
+  iam: { useServiceAccountExternalPermissions: true },
+  certManager: {
+    ...ON,
+    defaultIssuer: 'acme',
+    nameservers: ['192.0.2.53'],
+    hostedZoneIDs: ['Z1'],
+    featureGates: { OtherNames: true, ServerSideApply: true },
+  },
+  metricsServer: { ...ON, insecure: false, image: `example.com/metrics@sha256:${'1'.repeat(64)}` },
+  awsLoadBalancerController: { ...ON, version: 'v3.4.3', enableWAFv2: true, cpuLimit: 1 },
+  podIdentityWebhook: { ...ON, replicas: 3 },
+  rendered: {
+    'Deployment/cert-manager': [
+      withRole('cert-manager'),
+      pod({
+        dnsPolicy: 'None',
+        dnsConfig: { nameservers: ['192.0.2.53'] },
+        containers: [
+          container(
+            'cert-manager-controller',
+            '--default-issuer-name=acme',
+            '--default-issuer-kind=ClusterIssuer',
+            '--feature-gates=OtherNames=true,ServerSideApply=true',
+          ),
+        ],
+      }),
+    ],
+    'Deployment/cert-manager-webhook': pod({ containers: [{ args: ['--feature-gates=OtherNames=true'] }] }),
+    'APIService/v1beta1.metrics.k8s.io': {
+      metadata: { annotations: { 'cert-manager.io/inject-ca-from': 'kube-system/metrics-server' } },
+      spec: { insecureSkipTLSVerify: undefined },
+    },
+    'Deployment/aws-load-balancer-controller': [
+      withRole('aws-load-balancer-controller'),
+      pod({
+        containers: [
+          {
+            args: [
+              `--cluster-name=${ID}`,
+              '--aws-region=us-east-1',
+              '--enable-waf=false',
+              '--enable-wafv2=true',
+              '--enable-shield=false',
+              `--default-tags="kwarm/workload-of=${ID}","team=a: b=c, ""d"" #e"`,
+            ],
+            resources: { limits: { cpu: '1', memory: '500Mi' } },
+          },
+        ],
+      }),
+    ],
+    'Deployment/pod-identity-webhook': { spec: { replicas: 3 } },
+  },
+};
+
+/** `rendered` gives parts that objects must have, one or several, by kind and name. Each item of a list must be in the object's. */
 export const SETTINGS = {
   plain: {},
+  'optional add-ons': OPTIONAL_ADDONS,
+  'optional add-ons with options': OPTIONAL_ADDONS_WITH_OPTIONS,
   containerRegistry: {
     assets: { containerRegistry: 'registry.example.com:5000/mirror' },
     containerd: { nvidiaGPU: { enabled: true } },
@@ -191,6 +289,8 @@ export const SETTINGS = {
   'three members, priorities, a digest': {
     members: ['a', 'b', 'c'],
     assets: { containerRegistry: 'registry.example.com/mirror' },
+    certManager: ON,
+    awsLoadBalancerController: ON,
     clusterAutoscaler: { enabled: true, expander: 'priority', image: `example.com/scaler@sha256:${'1'.repeat(64)}` },
   },
 };
@@ -203,6 +303,7 @@ export function differences(actual, wanted, path) {
   if (!Array.isArray(wanted)) {
     return Object.entries(wanted).flatMap(([key, value]) => differences(actual[key], value, `${path}.${key}`));
   }
+  if (!Array.isArray(actual)) return wanted.flatMap((part) => differences(actual, part, path));
   const missing = wanted.filter((item) => actual.every((other) => differences(other, item, path).length > 0));
   return missing.map((item) => `${path} lacks ${JSON.stringify(item)}`);
 }

@@ -15,19 +15,22 @@ function world(releases) {
     records: new Map(),
     calls: [],
     obstacles: {},
+    notServing: {},
     time: 0,
     resyncs: 0,
     unreadable: undefined,
     status: undefined,
   };
   const record = (wanted, status = 'deployed') => {
-    const { name, namespace, essential = false } = wanted;
+    const { name, namespace, essential = false, needs = [] } = wanted;
     it.records.set(name, {
       name,
       namespace,
       revision: 1,
       status,
       essential,
+      // Helm keeps the labels of earlier revisions.
+      needs: [...needs, ...(it.records.get(name)?.needs ?? [])],
       fingerprint: getReleaseFingerprint(wanted),
     });
   };
@@ -54,6 +57,7 @@ function world(releases) {
       beforeUninstall: async () => it.retain?.(),
       adopt: async () => false,
     },
+    whyNotServing: async ({ name }) => it.notServing[name],
     architecture: 'amd64',
     log: { info() {}, warn() {} },
     clock: { now: () => it.time },
@@ -168,4 +172,54 @@ test('Helm neither upgrades nor uninstalls a release whose claims could not be p
   it.releases = [release('a', { values: { size: 2 } })];
   expect(await it.settle()).toEqual([]);
   expect(it.problems()).toEqual(['a', 'b'].map((name) => `Helm release apps/${name}: failed: no answer`));
+});
+
+const needing = (name, ...needs) => release(name, { needs: needs.map((each) => `apps.${each}`) });
+
+test('a release waits until what it needs is installed and serving, and says so', async () => {
+  const it = world([needing('shop', 'hook'), needing('hook', 'certs'), release('certs'), release('other')]);
+  it.notServing.certs = 'its webhook does not answer';
+  expect(await it.settle()).toEqual(['install certs', 'install other']);
+  expect(it.problems()).toEqual([
+    'Helm release apps/shop: waiting for apps/hook: it is not installed yet',
+    'Helm release apps/hook: waiting for apps/certs: its webhook does not answer',
+  ]);
+
+  it.notServing = {};
+  it.time += 10_000;
+  expect(await it.settle()).toEqual(['install hook', 'install shop']);
+  expect(it.problems()).toEqual([]);
+});
+
+test('an upgrade waits only for a need that is new', async () => {
+  const it = world([release('certs'), release('hook'), needing('shop', 'certs')]);
+  await it.settle();
+  it.notServing = { certs: 'down', hook: 'down' };
+  it.releases[2] = { ...needing('shop', 'certs'), values: { a: 1 } };
+  expect(await it.settle()).toEqual(['install shop']);
+  it.releases[2] = needing('shop', 'certs', 'hook');
+  expect(await it.settle()).toEqual([]);
+  expect(it.problems()).toEqual(['Helm release apps/shop: waiting for apps/hook: down']);
+});
+
+test('releases are uninstalled in reverse, though the document no longer gives their order', async () => {
+  const it = world([release('certs'), needing('hook', 'certs'), needing('shop', 'hook')]);
+  await it.settle();
+  it.releases = [];
+  expect(await it.settle()).toEqual(['uninstall shop', 'uninstall hook', 'uninstall certs']);
+});
+
+test('an uninstall waits for the upgrade that ends a need, but not for a release that stays as it is', async () => {
+  const it = world([release('certs'), needing('metrics', 'certs'), needing('shop', 'certs')]);
+  await it.settle();
+  it.releases = [release('metrics', { values: { insecure: true } }), release('shop')];
+  it.obstacles.metrics = () => Promise.reject(new Error('no'));
+  expect(await it.settle()).toEqual(['install metrics']);
+  expect(it.problems()).toContain(
+    'Helm release apps/certs: waiting to be uninstalled until apps/metrics no longer needs it',
+  );
+
+  it.obstacles = {};
+  it.time += 10_000;
+  expect(await it.settle()).toEqual(['install metrics', 'uninstall certs']);
 });

@@ -80,3 +80,21 @@ test.each([
     expect(buildDocument(spec, published)).toEqual(published);
   },
 );
+
+test('the load balancer controller cannot be turned off while it has a load balancer', async () => {
+  const on = { enabled: true };
+  const { changes } = await runPreview({ certManager: on, awsLoadBalancerController: on }, {});
+  const reject = (Value) => {
+    const elb = {
+      paginateDescribeLoadBalancers: () => [
+        { LoadBalancers: [{ LoadBalancerArn: 'arn', LoadBalancerName: 'k8s-web' }] },
+      ],
+      describeTags: async () => ({
+        TagDescriptions: [{ ResourceArn: 'arn', Tags: [{ Key: 'elbv2.k8s.aws/cluster', Value }] }],
+      }),
+    };
+    return rejectAddonRemovals(changes, { ...mockCloud().cloud, elb });
+  };
+  await expect(reject('id')).rejects.toThrow('these load balancers need it: k8s-web.');
+  await expect(reject('c.io')).resolves.toBeUndefined();
+});

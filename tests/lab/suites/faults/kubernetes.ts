@@ -10,7 +10,13 @@ export async function findSite(lab, cluster) {
   const { Subnets } = await lab.aws.ec2.describeSubnets({ Filters });
   const { SecurityGroups } = await lab.aws.ec2.describeSecurityGroups({ Filters });
   const nodes = SecurityGroups.find(({ GroupName }) => GroupName.startsWith('nodes.')).GroupId;
-  return { id, VpcId: Subnets[0].VpcId, SubnetId: Subnets[0].SubnetId, nodes };
+  return {
+    id,
+    VpcId: Subnets[0].VpcId,
+    SubnetId: Subnets[0].SubnetId,
+    SubnetIds: Subnets.map(({ SubnetId }) => SubnetId),
+    nodes,
+  };
 }
 
 /** What the cloud controller makes for two Services: one with a classic load balancer, and one with a network one. */
@@ -38,6 +44,29 @@ export async function exposeServices(lab, name, { VpcId, SubnetId, nodes }, tags
   const port = { Protocol: 'TCP', Port: 80 };
   const { TargetGroups } = await elb.createTargetGroup({ Name: `${name}-targets`, VpcId, ...port, Tags });
   const balancer = { Name: `${name}-network`, Type: 'network', Subnets: [SubnetId], Tags };
+  const [{ LoadBalancerArn }] = (await elb.createLoadBalancer(balancer)).LoadBalancers;
+  const DefaultActions = [{ Type: 'forward', TargetGroupArn: TargetGroups[0].TargetGroupArn }];
+  await elb.createListener({ LoadBalancerArn, ...port, DefaultActions });
+}
+
+/** What the load balancer controller makes for an Ingress, when it knows its cluster as `owner`. */
+export async function exposeIngress(lab, name, { VpcId, SubnetIds, nodes }, owner) {
+  const { ec2, elb } = lab.aws;
+  const Tags = [
+    { Key: 'elbv2.k8s.aws/cluster', Value: owner },
+    { Key: 'ingress.k8s.aws/stack', Value: 'shop/web' },
+  ];
+  const createGroup = async (GroupName) => {
+    const TagSpecifications = [{ ResourceType: 'security-group', Tags }];
+    return (await ec2.createSecurityGroup({ GroupName, Description: '[k8s]', VpcId, TagSpecifications })).GroupId;
+  };
+  const SecurityGroups = [await createGroup(`k8s-${name}`), await createGroup(`k8s-traffic-${name}`)];
+  const UserIdGroupPairs = [{ GroupId: SecurityGroups[1], Description: 'elbv2.k8s.aws/targetGroupBinding=shared' }];
+  const IpPermissions = [{ IpProtocol: 'tcp', FromPort: 30_080, ToPort: 30_080, UserIdGroupPairs }];
+  await ec2.authorizeSecurityGroupIngress({ GroupId: nodes, IpPermissions });
+  const port = { Protocol: 'HTTP', Port: 80 };
+  const { TargetGroups } = await elb.createTargetGroup({ Name: `k8s-${name}`, VpcId, ...port, Tags });
+  const balancer = { Name: `k8s-${name}`, Type: 'application', Subnets: SubnetIds, SecurityGroups, Tags };
   const [{ LoadBalancerArn }] = (await elb.createLoadBalancer(balancer)).LoadBalancers;
   const DefaultActions = [{ Type: 'forward', TargetGroupArn: TargetGroups[0].TargetGroupArn }];
   await elb.createListener({ LoadBalancerArn, ...port, DefaultActions });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Cluster } from '../../cluster.js';
 import { labForSuite } from '../../suite.js';
 import { listKeys, wholeAccount } from './account.js';
-import { claimVolume, exposeServices, saveEtcd, findSite, SNAPSHOT } from './kubernetes.js';
+import { claimVolume, exposeIngress, exposeServices, saveEtcd, findSite, SNAPSHOT } from './kubernetes.js';
 
 const lab = await labForSuite({ boots: () => false, pageLimit: 100 });
 const { ec2, s3 } = lab.aws;
@@ -92,4 +92,34 @@ test("the cluster's own bucket stays for etcd's snapshots, with nothing but thei
   await kwarm('delete', 'cluster', '--delete-data', '--yes');
   expect(await wholeAccount(lab)).toEqual(before);
   await expect(kwarm('delete', 'cluster')).rejects.toThrow('There is no cluster');
+});
+
+test("the load balancer controller's policy and load balancers go with the cluster, and a namesake's stay", async () => {
+  const cluster = new Cluster(lab, 'ingress.lab.test');
+  const { VpcId } = (await ec2.createVpc({ CidrBlock: '10.1.0.0/16' })).Vpc;
+  const SubnetIds = [];
+  for (const [index, AvailabilityZone] of ['us-east-1a', 'us-east-1b'].entries())
+    SubnetIds.push(
+      (await ec2.createSubnet({ VpcId, CidrBlock: `10.1.${index}.0/24`, AvailabilityZone })).Subnet.SubnetId,
+    );
+  const { GroupId } = await ec2.createSecurityGroup({ VpcId, GroupName: 'theirs', Description: 'Their nodes' });
+  await exposeIngress(lab, 'theirs', { VpcId, SubnetIds, nodes: GroupId }, cluster.name);
+  const before = await wholeAccount(lab);
+
+  cluster.spec.subnets.push({ name: 'second', zone: 'us-east-1b', type: 'Public', cidr: '172.20.32.0/19' });
+  Object.assign(cluster.spec, { certManager: { enabled: true }, awsLoadBalancerController: { enabled: true } });
+  await cluster.apply();
+  const site = await findSite(lab, cluster);
+  await exposeIngress(lab, 'ours', site, site.id);
+  cluster.spec.awsLoadBalancerController.enableWAFv2 = true;
+  await cluster.apply();
+  const { policies } = await lab.cloud.roles.permissions(`masters.${cluster.name}`);
+  expect(JSON.stringify(policies)).toContain('wafv2:AssociateWebACL');
+  const forAddon = await cluster.kwarm(['get', 'policy', 'control-plane', '--addon', 'aws-load-balancer-controller']);
+  expect(policies).toContainEqual(JSON.parse(forAddon.stdout));
+
+  cluster.spec.awsLoadBalancerController.enabled = false;
+  await expect(cluster.apply()).rejects.toThrow('these load balancers need it: k8s-ours.');
+  await cluster.delete();
+  expect(await wholeAccount(lab)).toEqual(before);
 });

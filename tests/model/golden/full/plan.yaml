@@ -393,7 +393,12 @@
 - title: ClusterFile/addons.yaml
   needs:
     - Bundle/kwarm-controller-cccccccccccccccc
+    - IAMOIDCProvider/example-discovery.s3.us-east-1.amazonaws.com/test
+    - IAMRole/model-reader.default.sa.test.example.com
+    - IAMRolePolicy/deny.model-reader.default.sa.test.example.com
     - IAMRolePolicy/masters.test.example.com
+    - IAMRolePolicy/model-reader.default.sa.test.example.com
+    - IssuerDiscovery/s3://example-discovery/test
     - Keyset/certificate-authorities
     - NetworkLoadBalancer/api.internal.test.example.com
     - NetworkLoadBalancer/api.test.example.com
