@@ -20,6 +20,10 @@ const KUBERNETES_RULE = /^(kubernetes\.io\/rule\/|elbv2\.k8s\.aws\/)/;
 // own.
 const OWN_RULE = 'kwarm';
 
+/** For any other protocol, EC2 admits every port, whichever a rule names. Such a rule is written as kOps writes it. */
+const WITH_PORTS = ['tcp', 'udp', 'icmp', 'icmpv6', '58'];
+const EVERY_PORT = { FromPort: 0, ToPort: 65_535 };
+
 /** Rules that Kubernetes made, and those of others that admit a group that is not the cluster's, are left alone. */
 export const securityGroupRule: AwsResource<RuleFields> = {
   kind: 'SecurityGroupRule',
@@ -84,8 +88,8 @@ function parseRules(
   links: Map<string, Link>,
 ): Existing<RuleFields>[] {
   const { IpProtocol = '-1', FromPort, ToPort, IpRanges = [], Ipv6Ranges = [], PrefixListIds = [] } = permission;
-  const traffic =
-    IpProtocol === '-1' ? { ...side, Protocol: 'all' } : { ...side, Protocol: IpProtocol, FromPort, ToPort };
+  const Protocol = IpProtocol === '-1' ? 'all' : IpProtocol;
+  const traffic = { ...side, Protocol, ...(WITH_PORTS.includes(Protocol) && { FromPort, ToPort }) };
   const ranges = [
     ...IpRanges.map(({ CidrIp, Description }) => ({ CIDR: CidrIp, Description })),
     ...Ipv6Ranges.map(({ CidrIpv6, Description }) => ({ CIDR: CidrIpv6, Description })),
@@ -113,7 +117,8 @@ function isDefaultIpv6Egress({ Egress, Protocol, CIDR }: RuleFields): boolean {
 }
 
 function toRuleRequest(fields: RuleFields): { GroupId: string; IpPermissions: IpPermission[] } {
-  const { SecurityGroup, Protocol, FromPort, ToPort } = fields;
+  const { SecurityGroup, Protocol } = fields;
+  const { FromPort, ToPort } = Protocol === 'all' || WITH_PORTS.includes(Protocol) ? fields : EVERY_PORT;
   const permission = {
     IpProtocol: Protocol === 'all' ? '-1' : Protocol,
     FromPort,
