@@ -39,14 +39,12 @@ describe('its images', () => {
     },
   );
 
-  test('in a region that kwarm does not know must be named, since no account is guessed', () => {
-    const named = { imageName: 'a.io/cni:1', initImageName: 'a.io/init:1' };
-    expect(listManifestErrors(withVpcCni(named, inZone('xx-new-1a')))).toEqual([
-      expect.stringMatching(/networking\.amazonvpc: .*xx-new-1; set networkPolicyAgentImage$/),
-    ]);
-    expect(listManifestErrors(withVpcCni({ ...named, networkPolicyAgentImage: 'b:1' }, inZone('xx-new-1a')))).toEqual(
-      [],
-    );
+  test.each([
+    ['us-test-1', '602401143452.dkr.ecr.us-west-2.amazonaws.com'],
+    ['cn-test-1', '961992271922.dkr.ecr.cn-northwest-1.amazonaws.com.cn'],
+  ])('in %s, whose account kwarm does not know, come from %s, with a notice', (region, host) => {
+    expect(values({}, inZone(`${region}a`)).image.override).toBe(`${host}/amazon-k8s-cni:v1.22.4`);
+    expect(listNotices(withVpcCni({}, inZone(`${region}a`)))).toEqual([expect.stringContaining('set imageName')]);
   });
 
   test('follow the mirror, also where the manifest names them', () => {
@@ -160,7 +158,7 @@ describe('the limit on pods', async () => {
   });
 });
 
-describe("a worker's permissions", () => {
+describe("the roles' permissions", () => {
   const plan = planManifests(withVpcCni());
   const asKeys = (kind, tags) =>
     Object.fromEntries(Object.entries(tags).map(([key, value]) => [`aws:${kind}/${key}`, value]));
@@ -177,7 +175,7 @@ describe("a worker's permissions", () => {
     ['CreateNetworkInterface', 'security-group/users', {}],
     ['AttachNetworkInterface', 'instance/worker', tagged('LaunchTemplate/nodes', 'InstanceTags')],
     ['DeleteNetworkInterface', 'network-interface/second', asKeys('ResourceTag', made)],
-  ])('allow %s on %s', (action, resource, keys) => expect(may(action, resource, keys)).toBe(true));
+  ])('allow a worker %s on %s', (action, resource, keys) => expect(may(action, resource, keys)).toBe(true));
 
   test.each([
     ['CreateTags', 'network-interface/foreign', {}],
@@ -186,7 +184,7 @@ describe("a worker's permissions", () => {
     ['CreateNetworkInterface', 'subnet/foreign', {}],
     ['CreateNetworkInterface', 'security-group/control-plane', tagged('SecurityGroup/masters')],
     ['DetachNetworkInterface', 'instance/control-plane', tagged('LaunchTemplate/control.masters', 'InstanceTags')],
-  ])('deny %s on %s', (action, resource, keys) => expect(may(action, resource, keys)).toBe(false));
+  ])('deny a worker %s on %s', (action, resource, keys) => expect(may(action, resource, keys)).toBe(false));
 
   test.each([
     ['DescribeNetworkInterfaces', '*', {}],
@@ -194,7 +192,7 @@ describe("a worker's permissions", () => {
     ['DetachNetworkInterface', 'instance/worker', tagged('LaunchTemplate/nodes', 'InstanceTags')],
     ['DetachNetworkInterface', 'network-interface/second', asKeys('ResourceTag', made)],
     ['DeleteNetworkInterface', 'network-interface/second', asKeys('ResourceTag', made)],
-  ])("are not needed for the controller's %s on %s", (action, resource, keys) => {
+  ])('allow the controller %s on %s', (action, resource, keys) => {
     expect(allowedBy('aws-vpc-cni', withVpcCni(), 'ControlPlane')(action, resource, keys)).toBe(true);
   });
 

@@ -17,6 +17,7 @@ import { readKubeconfigAccess } from '../../src/kube/local-access.js';
 import { cluster, controlPlane, group } from '../manifests.js';
 import { planManifests } from '../model/plans.js';
 import { installed, startApiServer } from './api-server.js';
+import { listOperatorWorkloads } from './calico.js';
 import { differences, SETTINGS } from './settings.js';
 import { checkWebhooks } from './webhooks.js';
 
@@ -81,6 +82,7 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
   for (const step of [...planReleaseSteps(published.releases, await records.releases(signal)).values()].reverse()) {
     if (step.action === 'uninstall') await installer.uninstall(published.helm.amd64, step.record, signal);
   }
+  await removeOtherPlugins(published.releases);
   const objects = [];
   for (const release of published.releases) {
     const { chart } = release;
@@ -90,7 +92,8 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
     await installer.install(published.helm.amd64, release, signal);
     await checkWebhooks(kube, release, own, signal);
     await validate(release, own);
-    objects.push(...own);
+    const readValues = async () => run(helm, ['show', 'values', await findChart(release)], signal);
+    objects.push(...own, ...(await listOperatorWorkloads(own, readValues)));
   }
   const installedNow = await records.releases(signal);
   for (const { name, needs = [] } of published.releases) {
@@ -121,6 +124,13 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
   const autoscaler = published.releases.find(({ name }) => name === 'cluster-autoscaler');
   if (autoscaler) await checkLabChart(autoscaler, named);
   return `${objects.length} objects valid and installed, ${findImages(objects).length} images listed, ${everywhere.length} pre-pulled`;
+}
+
+/** kwarm never uninstalls a network plugin, but the cases share an API server. No hook could run without a node. */
+async function removeOtherPlugins(wanted) {
+  const others = (await records.releases(signal)).filter(({ name }) => !wanted.some((each) => each.name === name));
+  for (const { name, namespace } of others.sort((a, b) => b.needs.length - a.needs.length))
+    await run(helm, ['uninstall', name, `--namespace=${namespace}`, '--no-hooks'], signal);
 }
 
 async function render(release, chart) {

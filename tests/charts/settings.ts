@@ -293,6 +293,80 @@ export const SETTINGS = {
     awsLoadBalancerController: ON,
     clusterAutoscaler: { enabled: true, expander: 'priority', image: `example.com/scaler@sha256:${'1'.repeat(64)}` },
   },
+  Calico: {
+    ...BARE,
+    networking: { calico: {} },
+    rendered: {
+      'Deployment/tigera-operator': pod({ hostNetwork: true, dnsPolicy: 'Default' }),
+      'ConfigMap/kubernetes-services-endpoint': {
+        data: { KUBERNETES_SERVICE_HOST: 'api.example.com', KUBERNETES_SERVICE_PORT: '443' },
+      },
+      'Installation/default': { spec: { calicoNetwork: { bgp: 'Enabled', ipPools: [{ encapsulation: 'IPIPCrossSubnet' }] } } },
+    },
+  },
+  'Calico, every option, a registry without a path': {
+    ...BARE,
+    assets: { containerRegistry: 'registry.example.com' },
+    networking: {
+      calico: {
+        encapsulationMode: 'vxlan',
+        vxlanMode: 'Always',
+        mtu: 8941,
+        wireguardEnabled: true,
+        ipv4AutoDetectionMethod: 'cidr=10.0.0.0/16',
+        allowIPForwarding: true,
+        iptablesBackend: 'NFT',
+        chainInsertMode: 'append',
+        bpfEnabled: true,
+        bpfExternalServiceMode: 'DSR',
+        bpfKubeProxyIptablesCleanupEnabled: true,
+        bpfLogLevel: 'Info',
+        logSeverityScreen: 'warning',
+        cpuRequest: '100m',
+        prometheusMetricsEnabled: true,
+        prometheusGoMetricsEnabled: true,
+        prometheusProcessMetricsEnabled: true,
+        typhaPrometheusMetricsEnabled: true,
+      },
+    },
+    rendered: {
+      'Installation/default': { spec: { nodeMetricsPort: 9091, calicoNetwork: { mtu: 8941, linuxDataplane: 'BPF' } } },
+      'FelixConfiguration/default': { spec: { wireguardEnabled: true, bpfExternalServiceMode: 'DSR' } },
+    },
+  },
+  'Calico, containerProxy': {
+    ...BARE,
+    assets: { containerProxy: 'proxy.example.com/quay' },
+    networking: { calico: { nftablesMode: 'Auto', ipv4AutoDetectionMethod: 'kubernetes-internal-ip' } },
+  },
+  'VPC CNI': { ...BARE, networking: { amazonvpc: {} } },
+  'VPC CNI, variables, a mirror and a proxy': {
+    ...BARE,
+    assets: { containerRegistry: 'registry.example.com/mirror' },
+    egressProxy: { httpProxy: { host: 'proxy.example.com', port: 3128 } },
+    networking: {
+      amazonvpc: {
+        imageName: 'example.com/cni:1',
+        env: [{ name: 'ENABLE_PREFIX_DELEGATION', value: 'true' }],
+        initEnv: [{ name: 'DISABLE_TCP_EARLY_DEMUX', value: 'true' }],
+      },
+    },
+    rendered: {
+      'DaemonSet/aws-node': pod({
+        initContainers: [{ env: [{ name: 'DISABLE_TCP_EARLY_DEMUX', value: 'true' }] }],
+        containers: [
+          {
+            env: [
+              { name: 'ENABLE_PREFIX_DELEGATION', value: 'true' },
+              { name: 'HTTPS_PROXY', value: 'http://proxy.example.com:3128' },
+              { name: 'CLUSTER_ENDPOINT', value: 'https://api.example.com:443' },
+            ],
+            livenessProbe: { initialDelaySeconds: 60, exec: { command: ['-addr=127.0.0.1:50051'] } },
+          },
+        ],
+      }),
+    },
+  },
 };
 
 /** Where `actual` lacks a part of `wanted`. */

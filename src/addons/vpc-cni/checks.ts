@@ -1,14 +1,16 @@
 import { fieldError, type Finding, fieldNotice } from '../../api/finding.js';
 import type { KubeadmCluster } from '../../api/resolved/kubeadm/cluster.js';
 import { isTrue, type VpcCni } from '../../api/settings/vpc-cni.js';
-import { IMAGE_FIELDS, parseTags, resolveImage } from './settings.js';
+import { findEksRegistry } from './registries.js';
+import { IMAGE_FIELDS, parseTags } from './settings.js';
 
 export function* checkVpcCni(cluster: KubeadmCluster, spec: VpcCni): Generator<Finding> {
   const { manifest, region } = cluster;
-  const unnamed = IMAGE_FIELDS.filter((field) => resolveImage(cluster, spec, field) === undefined);
-  if (unnamed.length > 0 && region !== '') {
-    const message = `kwarm does not know which account holds AWS's images in ${region}; set ${unnamed.join(', ')}`;
-    yield fieldError(manifest, 'networking.amazonvpc', message);
+  const unnamed = IMAGE_FIELDS.filter((field) => spec[field] === undefined);
+  const source = findEksRegistry(region).region;
+  if (unnamed.length > 0 && source !== region) {
+    const message = `kwarm does not know which account holds AWS's images in ${region}, so they come from ${source}; for nearer ones, set ${unnamed.join(', ')}`;
+    yield fieldNotice(manifest, 'networking.amazonvpc', message);
   }
   if (!cluster.usesKubeProxy)
     yield fieldError(manifest, 'kubeProxy.enabled', 'the VPC CNI needs kube-proxy for Services; enable it');

@@ -1,4 +1,4 @@
-import { regionPartition } from '../../api/settings/partition.js';
+import { type Partition, regionPartition } from '../../api/settings/partition.js';
 
 /** The regions that were on by default share one account. */
 const FIRST_REGIONS =
@@ -6,7 +6,7 @@ const FIRST_REGIONS =
   eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 us-west-1 us-west-2`.split(/\s+/);
 
 /** The accounts that hold EKS's images, by region. */
-const ACCOUNTS: Partial<Record<string, string>> = {
+const ACCOUNTS: Record<string, string> = {
   ...Object.fromEntries(FIRST_REGIONS.map((region) => [region, '602401143452'])),
   'af-south-1': '877085696533',
   'ap-east-1': '800184023465',
@@ -32,8 +32,17 @@ const ACCOUNTS: Partial<Record<string, string>> = {
   'us-gov-west-1': '013241004608',
 };
 
-/** Undefined for a region whose account kwarm does not know. */
-export function findEksRegistry(region: string): string | undefined {
-  const account = ACCOUNTS[region];
-  return account && `${account}.dkr.ecr.${region}.${regionPartition(region).domain}`;
+/** ECR serves every region of its partition. */
+const FALLBACKS: Record<Partition['name'], string> = {
+  aws: 'us-west-2',
+  'aws-cn': 'cn-northwest-1',
+  'aws-eusc': 'eusc-de-east-1',
+  'aws-us-gov': 'us-gov-west-1',
+};
+
+/** The region's own registry of EKS's images, or another region's where kwarm does not know its account. */
+export function findEksRegistry(wanted: string): { host: string; region: string } {
+  const partition = regionPartition(wanted);
+  const region = Object.hasOwn(ACCOUNTS, wanted) ? wanted : FALLBACKS[partition.name];
+  return { host: `${ACCOUNTS[region] ?? ''}.dkr.ecr.${region}.${partition.domain}`, region };
 }

@@ -16,10 +16,8 @@ export type ImageField = keyof typeof IMAGES;
 
 export const IMAGE_FIELDS = Object.keys(IMAGES) as ImageField[];
 
-/** Undefined where the manifest names none, and kwarm knows no registry in the region. */
-export function resolveImage({ region }: KubeadmCluster, spec: VpcCni, field: ImageField): string | undefined {
-  const registry = findEksRegistry(region);
-  return spec[field] ?? (registry && `${registry}/${IMAGES[field]}`);
+export function resolveImage({ region }: KubeadmCluster, spec: VpcCni, field: ImageField): string {
+  return spec[field] ?? `${findEksRegistry(region).host}/${IMAGES[field]}`;
 }
 
 /** Reads `ADDITIONAL_ENI_TAGS`. Undefined for what aws-node could not read. */

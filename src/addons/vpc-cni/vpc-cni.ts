@@ -19,12 +19,11 @@ export function vpcCni(cluster: KubeadmCluster): Addon | undefined {
   return {
     name: 'aws-vpc-cni',
     chart: chartAt(`https://aws.github.io/eks-charts/aws-vpc-cni-${VERSION}.tgz`),
-    images: IMAGE_FIELDS.flatMap((field) => {
-      const name = resolveImage(cluster, spec, field);
-      return name === undefined
-        ? []
-        : { name, runsOn: 'everyNode', ...namedBy(['networking', 'amazonvpc', field], spec[field]) };
-    }),
+    images: IMAGE_FIELDS.map((field) => ({
+      name: resolveImage(cluster, spec, field),
+      runsOn: 'everyNode',
+      ...namedBy(['networking', 'amazonvpc', field], spec[field]),
+    })),
     configure: (context) => configure(context, spec),
     permissions: (context) => ({
       ControlPlane: listPermissions(context, 'ControlPlane'),
@@ -36,7 +35,7 @@ export function vpcCni(cluster: KubeadmCluster): Addon | undefined {
 
 function configure(context: ReleaseContext, spec: VpcCni): ReleaseSettings {
   const { cluster, api } = context;
-  const image = (field: ImageField) => ({ override: context.image(resolveImage(cluster, spec, field) ?? '') });
+  const image = (field: ImageField) => ({ override: context.image(resolveImage(cluster, spec, field)) });
   const stated = toEnvironment(spec.env);
   const values = {
     image: image('imageName'),
