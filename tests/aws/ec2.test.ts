@@ -178,3 +178,17 @@ test('a volume that the account encrypted unasked is no difference, but one that
   expect(plan(true, false)).toEqual([]);
   expect(() => plan(false, true)).toThrow('Encrypted cannot change from false to true');
 });
+
+test.each([{}, { FromPort: 0, ToPort: 65_535 }])(
+  'a rule for IP-in-IP has no ports, where EC2 lists %j',
+  async (ports) => {
+    const { cloud, ec2 } = mockCloud();
+    const IpPermissions = [{ IpProtocol: '4', ...ports, IpRanges: [{ CidrIp: '10.0.0.0/8' }] }];
+    ec2.on(aws.DescribeSecurityGroupsCommand).resolves({
+      SecurityGroups: [{ GroupId: 'sg-1', GroupName: 'nodes', Tags: named('nodes'), IpPermissions }],
+    });
+    expect((await securityGroupRule.list(cloud)).map(({ name }) => name)).toEqual([
+      'from-10.0.0.0/8-ingress-4-0to0-nodes',
+    ]);
+  },
+);

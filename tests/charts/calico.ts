@@ -12,7 +12,10 @@ export async function listOperatorWorkloads(objects, readChartValues) {
   const { registry = 'quay.io', imagePath = 'calico', imagePrefix = '' } = installation;
   const { calicoctl, tigeraOperator } = parse(await readChartValues());
   const operator = objects.find(({ kind, metadata }) => kind === 'Deployment' && metadata.name === 'tigera-operator');
-  assert(operator.spec.template.spec.containers[0].image.endsWith(`:${tigeraOperator.version}`), "the operator is not the chart's");
+  assert(
+    operator.spec.template.spec.containers[0].image.endsWith(`:${tigeraOperator.version}`),
+    "the operator is not the chart's",
+  );
   const has = (kind) => objects.some((each) => each.kind === kind && each.apiVersion.startsWith('operator.tigera.io'));
   const components = {
     DaemonSet: [
@@ -27,6 +30,10 @@ export async function listOperatorWorkloads(objects, readChartValues) {
     const containers = names.map((name) => ({
       image: `${posix.join(registry, imagePath, imagePrefix + name.toLowerCase())}:${calicoctl.tag}`,
     }));
-    return { kind, metadata: { name: 'calico' }, spec: { template: { spec: { containers, tolerations: [{ operator: 'Exists' }] } } } };
+    return {
+      kind,
+      metadata: { name: 'calico' },
+      spec: { template: { spec: { containers, tolerations: [{ operator: 'Exists' }] } } },
+    };
   });
 }

@@ -301,7 +301,9 @@ export const SETTINGS = {
       'ConfigMap/kubernetes-services-endpoint': {
         data: { KUBERNETES_SERVICE_HOST: 'api.example.com', KUBERNETES_SERVICE_PORT: '443' },
       },
-      'Installation/default': { spec: { calicoNetwork: { bgp: 'Enabled', ipPools: [{ encapsulation: 'IPIPCrossSubnet' }] } } },
+      'Installation/default': {
+        spec: { calicoNetwork: { bgp: 'Enabled', ipPools: [{ encapsulation: 'IPIPCrossSubnet' }] } },
+      },
     },
   },
   'Calico, every option, a registry without a path': {

@@ -42,6 +42,8 @@ export function calico({ addons: { calico: spec } }: KubeadmCluster): Addon[] | 
     guests: [TYPHA_PODS],
     configure: (context) => configure(context, spec),
     permissions: (context) => ({ ControlPlane: listPermissions(context, spec) }),
+    // Less than kubenet needs there, and whoever runs kwarm then needs no right to make managed policies.
+    hasInlinePolicy: true,
     check: (manifests) => checkCalico(manifests, spec),
   };
   return [definitions, operator];
