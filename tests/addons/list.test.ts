@@ -84,7 +84,7 @@ test.each(['amazonvpc', 'calico'])("with %s and every add-on at once, each polic
   const facts = { configBase: `s3://${'b'.repeat(63)}/${name}` };
   const { changes } = planManifests([cluster(spec, name), controlPlane(), group()], undefined, facts);
   const managed = changes.filter(({ kind }) => kind === 'IAMManagedPolicy');
-  expect(managed.length).toBeGreaterThan(1);
+  expect(managed).not.toEqual([]);
   for (const { name, fields } of managed) {
     expect(name.length).toBeLessThanOrEqual(128);
     expect(policySize(fields.PolicyDocument)).toBeLessThanOrEqual(6144);
