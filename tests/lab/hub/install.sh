@@ -3,7 +3,7 @@
 set -euo pipefail
 cache=$1
 
-parts=(rootfs moto kubernetes kubernetes_previous nodejs tools hub_client bookworm trixie sid)
+parts=(rootfs moto kubernetes kubernetes_previous nodejs tools hub_client bookworm trixie sid prometheus)
 rootfs=(debian_root bookworm systemd systemd-sysv dbus ca-certificates curl e2fsprogs iproute2 iptables nftables
   conntrack ethtool kmod procps xz-utils)
 moto=(conda 'moto=5.1' flask flask-cors)
@@ -15,6 +15,7 @@ hub_client=(conda huggingface_hub)
 bookworm=(debian_packages bookworm runc containernetworking-plugins docker-registry busybox-static catatonit)
 trixie=(debian_packages trixie containerd etcd-server etcd-client)
 sid=(debian_packages sid containerd)
+prometheus=(debian_packages bookworm prometheus)
 igzip=(rootfs_packages isal libisal2)
 
 main() {
