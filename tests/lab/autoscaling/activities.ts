@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 
 const DESCRIPTIONS = {
   launch: 'Launching a new EC2 instance',
+  wake: 'Launching a new EC2 instance from warm pool',
   warm: 'Launching a new EC2 instance into warm pool',
   reuse: 'Returning EC2 instance to warm pool',
   terminate: 'Terminating EC2 instance',

@@ -33,7 +33,8 @@ export function setOut(group, member, name, cause, world) {
     .filter((hook) => hook.LifecycleTransition === journey.hook)
     .map((hook) => hook.LifecycleHookName);
   member.actions = [];
-  member.activity = startActivity(group, name, member.id, cause, world.now);
+  const isWake = name === 'launch' && member.state !== undefined;
+  member.activity = startActivity(group, isWake ? 'wake' : name, member.id, cause, world.now);
   enter(member, journey.state, world);
 }
 
