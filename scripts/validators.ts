@@ -13,6 +13,7 @@ import { LockRecord } from '../src/api/formats/lock-record.js';
 import { EksNodeConfig, KubeadmNodeConfig } from '../src/api/formats/node-config.js';
 import { RefreshRecord } from '../src/api/formats/refresh-record.js';
 import { Revision } from '../src/api/formats/revision.js';
+import { ScaleOutRecord } from '../src/api/formats/scale-out-record.js';
 import { SpareNodeReport } from '../src/api/formats/spare-nodes.js';
 import { StateCopy } from '../src/api/formats/state-copy.js';
 import { PublishedContent, WorkloadContent } from '../src/api/formats/warm-content.js';
@@ -38,6 +39,7 @@ const schemas: Record<string, object> = {
   validatePublishedContent: PublishedContent,
   validateRefreshRecord: RefreshRecord,
   validateRevision: Revision,
+  validateScaleOutRecord: ScaleOutRecord,
   validateSpareNodeReport: SpareNodeReport,
   validateSSHCredential: SSHCredential,
   validateStateCopy: StateCopy,

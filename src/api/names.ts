@@ -35,6 +35,9 @@ export const AUTOSCALED = { 'k8s.io/cluster-autoscaler/enabled': 'true' };
 /** Names a Node's group where kubelet sets the labels, since it refuses kOps's. */
 export const GROUP_LABEL = 'kwarm/instance-group';
 
+/** `warm` or `cold`: how a worker's instance entered service. A node may set it, so it proves nothing. */
+export const START_LABEL = 'kwarm/start';
+
 /** Both a label and a taint of the control plane's Nodes. */
 export const CONTROL_PLANE_LABEL = 'node-role.kubernetes.io/control-plane';
 
@@ -50,7 +53,7 @@ export function cloudControllerTag(clusterId: string): string {
 export const STATIC_PODS_FOLDER = '/etc/kubernetes/manifests';
 
 /** Where the load balancers listen, and where a control-plane instance does. */
-export const PORTS = { apiFront: 443, apiServer: 6443, join: 3988 } as const;
+export const PORTS = { apiFront: 443, apiServer: 6443, join: 3988, metrics: 3989 } as const;
 
 /** Folders under `configBase` that only the control plane's role may read. */
 export const CONTROL_PLANE_FOLDERS = {
@@ -137,6 +140,9 @@ export function reportPrefix(folder: ReportFolder): string {
 export function reportKey(folder: ReportFolder, userId: string): string {
   return `${reportPrefix(folder)}${userId}.${folder === 'logs' ? 'log' : 'json'}`;
 }
+
+/** A larger record of an instance's entries into service is not read, so its agent drops the oldest. */
+export const MAX_SCALE_OUT_RECORD_BYTES = 262_144;
 
 /** How long an agent goes on pulling before it gives up. */
 export const PULL_DEADLINE_MINUTES = 120;

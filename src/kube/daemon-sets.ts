@@ -1,4 +1,5 @@
 import type { NodeTemplate } from '../api/formats/warm-content.js';
+import { START_LABEL } from '../api/names.js';
 import type { Path } from './client.js';
 import type { Metadata, Placement } from './objects.js';
 import { mayRunOn } from './placement.js';
@@ -40,6 +41,8 @@ function listLabelSets({ labels, architecture, machineTypes, region, zones }: No
     'beta.kubernetes.io/instance-type': machineType,
     'failure-domain.beta.kubernetes.io/region': region,
     'failure-domain.beta.kubernetes.io/zone': zone,
+    // Images are held for the nodes that come from the pool.
+    [START_LABEL]: 'warm',
     ...labels,
   });
   return machineTypes.flatMap((type) => zones.map((zone) => addWellKnown(type, zone)));

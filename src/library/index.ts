@@ -4,6 +4,7 @@ import { getClusterCost } from '../operations/cost/cluster-cost.js';
 import { withLock } from '../operations/lock.js';
 import { validateDraft, readFiles } from '../operations/manifests/load.js';
 import { saveManifests } from '../operations/manifests/stored.js';
+import { listScaleOuts as listClusterScaleOuts } from '../operations/pools/scale-outs.js';
 import { createPoolLister } from '../operations/pools/status.js';
 import { planPoolRoll } from '../operations/roll/warm-pools.js';
 import { preview as previewFiles } from '../operations/update/preview.js';
@@ -13,7 +14,7 @@ import { toPlainData, runOperation } from './call.js';
 import { validateOptions } from './options.js';
 import type { ApplyOptions, ApplyResult, Assets, ClusterOptions, Cost, FileOptions } from './types.js';
 import type { Manifests, Plan, PlanOptions, PreviewOptions, WarmPoolStatus } from './types.js';
-import type { RefreshOptions, RefreshResult } from './types.js';
+import type { RefreshOptions, RefreshResult, ScaleOutHistory, ScaleOutOptions } from './types.js';
 
 export { KwarmError } from '../api/errors.js';
 export { ManifestError, type Problem } from '../api/finding.js';
@@ -93,6 +94,11 @@ export async function listWarmPools(options?: ClusterOptions): Promise<WarmPoolS
 /** What each pool and the whole cluster cost a month, from AWS's price list. */
 export async function getCost(options?: ClusterOptions): Promise<Cost> {
   return runOperation(validateOptions('getCost', options), getClusterCost);
+}
+
+/** The instances that entered service in a period, with the hit rate and the times to Ready. */
+export async function listScaleOuts(options?: ScaleOutOptions): Promise<ScaleOutHistory> {
+  return runOperation(validateOptions('listScaleOuts', options), listClusterScaleOuts);
 }
 
 /** Takes the cluster's lock, and replaces the parked instances that are outdated or stale. */

@@ -7,6 +7,7 @@ import type {
   PlanOptions,
   PreviewOptions,
   RefreshOptions,
+  ScaleOutOptions,
 } from './types.js';
 
 /** What an option's value must be. A program in plain JavaScript may give anything. */
@@ -52,12 +53,14 @@ const REFRESH: OptionRules<RefreshOptions> = {
   lockTimeout: milliseconds,
   validationTimeout: milliseconds,
 };
+const SCALE_OUTS: OptionRules<ScaleOutOptions> = { ...CLUSTER, since: milliseconds };
 
 const OPTIONS = {
   getCost: CLUSTER,
   loadManifests: FILES,
   listAssets: { ...CLUSTER, files: paths },
   listWarmPools: CLUSTER,
+  listScaleOuts: SCALE_OUTS,
   preview: PREVIEW,
   storeManifests: { ...FILES, ...CLUSTER },
   plan: PLAN,

@@ -87,6 +87,57 @@ export interface PlanCost {
   notes: string[];
 }
 
+/** What `get scaleouts -o json` prints. */
+export interface ScaleOutHistory {
+  /** The start of the period, in ISO 8601. */
+  since: string;
+  /** The oldest first. */
+  scaleOuts: ScaleOut[];
+  /** For each group that scaled out. */
+  groups: (ScaleOutSummary & {
+    group: string;
+    hasPool: boolean;
+    /** The least `warmPool.minSize` with which each scale-out would have found a parked instance. */
+    coveringPoolSize: number;
+    refillSeconds: number;
+    isRefillAssumed: boolean;
+  })[];
+  /** For the groups that have a pool, together. */
+  summary: ScaleOutSummary;
+  notices: string[];
+}
+
+export interface ScaleOut {
+  group: string;
+  instance: string;
+  /** When the clock started, in ISO 8601. */
+  at: string;
+  timedFrom: 'request' | 'launch' | 'agent';
+  start: 'warm' | 'cold';
+  fromPool: boolean;
+  outcome: 'ready' | 'pending' | 'never-ready' | 'unrecorded';
+  secondsToReady?: number;
+  /** In seconds. */
+  steps: Partial<Record<'request' | 'launch' | 'boot' | 'prepare' | 'join' | 'network', number>>;
+  /** What it still had to fetch. The instance wrote this, so escape it for where it is shown. */
+  missing?: string[];
+  secondsToFetch?: number;
+  /** Why Auto Scaling gave up the launch. */
+  reason?: string;
+}
+
+export interface ScaleOutSummary {
+  /** The sum of the next three. */
+  count: number;
+  warm: number;
+  cold: number;
+  neverReady: number;
+  /** From 0 to 1. */
+  hitRate: number | null;
+  medianSeconds: number | null;
+  p95Seconds: number | null;
+}
+
 export interface Change {
   action: 'create' | 'update' | 'delete';
   kind: string;
@@ -143,6 +194,11 @@ export interface ClusterOptions {
    * promise that it gives, but the call's result does.
    */
   onEvent?: (event: KwarmEvent) => unknown;
+}
+
+export interface ScaleOutOptions extends ClusterOptions {
+  /** How far back to look, in milliseconds. Default: seven days. */
+  since?: number;
 }
 
 export interface PlanOptions extends ClusterOptions {

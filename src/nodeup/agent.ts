@@ -3,6 +3,8 @@ import type { NodeConfig } from '../api/formats/node-config.js';
 import { type Clock, MINUTE, SECOND } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
 import type { ContentFollower } from './content/follower.js';
+import type { NodeAccess } from './history/node.js';
+import type { ScaleOutRecorder } from './history/recorder.js';
 import type { Launch, LifecycleHook } from './lifecycle/lifecycle-hook.js';
 import type { Reporter } from './lifecycle/reporter.js';
 import type { TargetState } from './lifecycle/target-state.js';
@@ -12,6 +14,8 @@ import { PermanentError, retryForever } from './retry.js';
 /** All that depends on what the instance is, and on whose control plane it joins. Each role has a bundle of its own. */
 export interface AgentRole<C extends NodeConfig> {
   programs: NodePrograms<C>;
+  /** Only a worker gives it, and has its entries into service recorded. */
+  ownNode?: NodeAccess;
   /** Resolves once the instance is a Node with a running kubelet. Background tasks run until the signal aborts. */
   join(signal: AbortSignal): Promise<void>;
   /** Undoes a join, if there was one: it waits for the drain, and removes all that the pods have left. */
@@ -24,7 +28,7 @@ export interface AgentRole<C extends NodeConfig> {
   handleTermination(signal: AbortSignal): Promise<void>;
 }
 
-export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs'> {
+export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs' | 'ownNode'> {
   targets: AsyncIterable<TargetState>;
   /** Installs and configures everything, and has containerd start. A change of target state does not abort it. */
   prepare(): Promise<void>;
@@ -37,6 +41,7 @@ export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs'> {
   /** Reads the artifacts that ask for it into the page cache. It never rejects. */
   readAhead(signal: AbortSignal): Promise<void>;
   reporter: Pick<Reporter, 'update' | 'updateAndFlush'>;
+  scaleOuts?: Pick<ScaleOutRecorder, 'enterPool' | 'finishWarming' | 'enterService'>;
   hook: Pick<LifecycleHook, 'keepAlive' | 'answer'>;
   clock: Clock;
   log: Log;
@@ -82,6 +87,7 @@ async function waitForTargetState(agent: Agent, signal: AbortSignal): Promise<vo
 
 async function warmUp(agent: Agent, signal: AbortSignal): Promise<void> {
   let following: Promise<void> | undefined;
+  agent.scaleOuts?.enterPool();
   await withLifecycleHook(agent, 'pool', signal, async () => {
     agent.reporter.update({ phase: 'preparing' });
     await agent.prepare();
@@ -97,6 +103,8 @@ async function warmUp(agent: Agent, signal: AbortSignal): Promise<void> {
     }
     agent.log.info('The instance is warm');
     signal.throwIfAborted();
+    await agent.scaleOuts?.finishWarming();
+    signal.throwIfAborted();
     await agent.reporter.updateAndFlush({ phase: 'warm', reason: undefined }, signal);
     signal.throwIfAborted();
     // Last, because AWS may then stop a reused instance at once.
@@ -106,17 +114,20 @@ async function warmUp(agent: Agent, signal: AbortSignal): Promise<void> {
 
 async function enterService(agent: Agent, signal: AbortSignal): Promise<void> {
   let following: Promise<void> | undefined;
+  const entry = agent.scaleOuts?.enterService(signal);
   await withLifecycleHook(agent, 'service', signal, async () => {
     agent.reporter.update({ phase: 'preparing' });
     await agent.prepare();
     signal.throwIfAborted();
     await agent.rebootIfDue(signal);
+    entry?.markPrepared();
     const joined = agent.join(signal);
     // The join goes first, since loading gRPC would hold it up. A slow one does not keep the images waiting.
     await Promise.race([joined, agent.clock.sleep(SECOND, signal)]);
     await agent.waitForContainerd(signal);
     following ??= agent.content.follow('service', signal);
     await joined;
+    entry?.markJoined();
     // Only now, since the join needs the disk too.
     void agent.readAhead(signal);
     agent.reporter.update({ phase: 'in-service' });

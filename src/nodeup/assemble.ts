@@ -14,6 +14,7 @@ import { resolveContainerdPaths } from './containerd/config.js';
 import { readCriRuntimes } from './containerd/cri-status.js';
 import { assembleContent } from './content/assemble.js';
 import type { AgentContext } from './context.js';
+import { ScaleOutRecorder } from './history/recorder.js';
 import { Host } from './host.js';
 import { LifecycleHook } from './lifecycle/lifecycle-hook.js';
 import { createReportSender } from './lifecycle/report-sender.js';
@@ -75,7 +76,10 @@ export async function assembleAgent<C extends NodeConfig>(
     clock,
     log,
   };
-  const { programs, ...membership } = role(context, autoScaling);
+  const { programs, ownNode: node, ...membership } = role(context, autoScaling);
+  const send = (text: string) => sendReport('scaleouts', text);
+  const scaleOuts =
+    node && (await ScaleOutRecorder.open({ ...shared, group: config.instanceGroup, node, content, send }));
   return {
     ...membership,
     targets: watchTargetState(context, signal),
@@ -85,6 +89,7 @@ export async function assembleAgent<C extends NodeConfig>(
     content,
     readAhead,
     reporter,
+    scaleOuts,
     hook: new LifecycleHook({ name: LAUNCH_HOOK, group: config.autoScalingGroup, autoScaling, metadata, clock, log }),
     clock,
     log,

@@ -59,10 +59,10 @@ function supersedes(launch: Activity, failure: Activity): boolean {
   return !findLaunchedInstanceId(failure) && findLaunchedInstanceId(launch) !== undefined;
 }
 
-function findLaunchedInstanceId({ Description = '' }: Activity): string | undefined {
+export function findLaunchedInstanceId({ Description = '' }: Activity): string | undefined {
   return /\bi-[0-9a-f]+/.exec(Description)?.[0];
 }
 
-function isFromPool({ Description = '' }: Activity): boolean {
+export function isFromPool({ Description = '' }: Activity): boolean {
   return Description.includes('from warm pool');
 }

@@ -81,6 +81,11 @@ export function listWarmUpFailures(content: WantedContent, report: ContentReport
   );
 }
 
+/** 0.1.0 published no content, and its agent reports none. Such a parked instance is stale, whatever its template. */
+export function predatesContent({ content }: { content?: object }, report: ContentReport | undefined): boolean {
+  return !content || (report?.phase === 'warm' && !report.images);
+}
+
 /** Undefined for an instance that is not in the pool, or is leaving it. */
 export function classifyWarmInstance(
   { state, isStale }: Pick<GroupInstance, 'state'> & { isStale: boolean },

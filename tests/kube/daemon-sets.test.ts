@@ -29,6 +29,7 @@ test.for([
   [{ 'kubernetes.io/os': 'windows' }, false],
   [{ 'kubernetes.io/arch': 'arm64' }, false],
   [{ [ZONE]: 'us-east-1c' }, false],
+  [{ 'kwarm/start': 'warm' }, true],
   [{ team: 'ml', absent: '' }, false],
 ])('with the node selector %j, that it runs is %s', ([nodeSelector, expected]) => {
   expect(runs({ nodeSelector }, WIDE)).toBe(expected);

@@ -84,7 +84,7 @@ describe('in another project', () => {
 
   test('these names are all that it exports', async () => {
     expect((await run(`console.log(Object.keys(kwarm.default).sort().join(' '), typeof kwarm.apply)`)).stdout).toBe(
-      'KwarmError ManifestError apply getCost listAssets listWarmPools loadManifests plan preview refreshWarmPools storeManifests function',
+      'KwarmError ManifestError apply getCost listAssets listScaleOuts listWarmPools loadManifests plan preview refreshWarmPools storeManifests function',
     );
   });
 

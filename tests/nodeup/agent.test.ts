@@ -179,6 +179,32 @@ describe('entering service', () => {
   });
 });
 
+describe('the history', () => {
+  test('an instance that is called into service while it warms has not finished warming', async () => {
+    const { group, warm, scaleOuts, pass } = boot();
+    warm.mockImplementation(taking(20));
+    group.enterPool();
+    await pass(10);
+    group.enterService();
+    await pass(60);
+    expect(scaleOuts.finishWarming).not.toHaveBeenCalled();
+  });
+
+  test('a join that is tried again is one entry, which has joined only once it succeeds', async () => {
+    const { group, join, scaleOuts, pass } = boot();
+    const steps = { markPrepared: vi.fn(), markJoined: vi.fn() };
+    scaleOuts.enterService.mockReturnValue(steps);
+    group.hookTimeout = undefined;
+    join.mockRejectedValueOnce(new Error('refused'));
+    group.enterService();
+    await pass(30);
+    expect(steps.markJoined).not.toHaveBeenCalled();
+    await pass(40);
+    expect(steps.markJoined).toHaveBeenCalledOnce();
+    expect(scaleOuts.enterService).toHaveBeenCalledOnce();
+  });
+});
+
 describe('following the content', () => {
   test('the content is read while the instance is still being prepared', async () => {
     const { prepare, prefetch, pass } = boot();
@@ -384,6 +410,7 @@ function boot() {
     prepareToPark: step(),
     deregister: step(),
     handleTermination: step(),
+    scaleOuts: { enterPool: vi.fn(), finishWarming: step(), enterService: vi.fn() },
     reporter: { update: vi.fn(), updateAndFlush: step() },
   };
   const content = { prefetch: vi.fn(), warm: step(), follow: step(), sleepUnlessChanged: clock.sleep };

@@ -1,3 +1,4 @@
+import { START_LABEL } from '../../api/names.js';
 import { type AutoscalerFlag, DEFAULT_EXPANDER, listUserFlags } from '../../api/settings/autoscaler.js';
 import { CILIUM_TAINT, isStartupTaint } from '../../api/settings/startup-taints.js';
 import { parseImage } from '../../api/values/image-reference.js';
@@ -30,7 +31,7 @@ export function flagValues(context: AddonContext, image: string): Record<string,
   const defaults = Object.entries({ ...DEFAULT_FLAGS, ...(actsAtOnce(context, image) && FAST_FLAGS) })
     .map(([name, value]) => ({ name, value }))
     .filter(({ name }) => !own.some((flag) => flag.name === name));
-  return toChartValues([...defaults, ...startupTaintFlags(context), ...own]);
+  return toChartValues([...defaults, ...startupTaintFlags(context), ...balancingFlags(own), ...own]);
 }
 
 /** An image whose tag names no release is taken to be a recent one. */
@@ -46,6 +47,16 @@ function startupTaintFlags({ cluster, groups }: AddonContext): AutoscalerFlag[] 
   const written = groups.flatMap(({ taints }) => taints.map(({ key }) => key));
   const keys = new Set([...(cluster.addons.cilium ? [CILIUM_TAINT] : []), ...written.filter(isStartupTaint).sort()]);
   return [...keys].map((value) => ({ name: 'startup-taint', value }));
+}
+
+/**
+ * The autoscaler compares groups by one real node of each, so a warm and a cold one would make them unlike. It exits if
+ * this flag comes with `balancing-label`, which compares no other label anyway.
+ */
+function balancingFlags(own: AutoscalerFlag[]): AutoscalerFlag[] {
+  const isBalancing = own.some(({ name, value }) => name === 'balance-similar-node-groups' && value !== 'false');
+  const namesLabels = own.some(({ name }) => name === 'balancing-label');
+  return isBalancing && !namesLabels ? [{ name: 'balancing-ignore-label', value: START_LABEL }] : [];
 }
 
 /**

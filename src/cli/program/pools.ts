@@ -7,7 +7,7 @@ import {
   type OutputFlags,
   watchOption,
 } from './flags.js';
-import { collectRepeated } from './values.js';
+import { collectRepeated, parsePeriod } from './values.js';
 import type { Verbs } from './verbs.js';
 
 const SECRETS = [
@@ -54,6 +54,15 @@ export function addPoolCommands({ create, get, remove, validate }: Verbs): void 
     .addOption(outputOption())
     .addHelpText('after', formatExample('kwarm get cost --name prod.example.com'))
     .action(lazyAction(async () => (await import('../commands/cost.js')).getCost));
+
+  get
+    .command('scaleouts [cluster]')
+    .alias('scaleout')
+    .description('list the instances that entered service, warm or cold, with their times to Ready and the hit rate')
+    .option('--since <period>', 'how far back to look, such as 12h or 30d; default 7d', parsePeriod)
+    .addOption(outputOption())
+    .addHelpText('after', formatExample('kwarm get scaleouts --name prod.example.com --since 24h'))
+    .action(lazyAction(async () => (await import('../commands/scale-outs.js')).getScaleOuts));
 
   validate
     .command('warmpool [cluster]')

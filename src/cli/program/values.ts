@@ -20,6 +20,14 @@ export function parseLifetime(value: string): number {
   return milliseconds;
 }
 
+/** A duration above zero, which may begin with days. In milliseconds. */
+export function parsePeriod(value: string): number {
+  const [, days = '0', rest = ''] = new RegExp(`^(?:(\\d+(?:\\.\\d+)?)d)?(${DURATION})?$`).exec(value) ?? [];
+  const milliseconds = Math.ceil(parseDuration(rest) + Number(days) * parseDuration('24h'));
+  if (milliseconds === 0) throw new InvalidArgumentError('Give a period above zero, such as 90m, 12h or 7d.');
+  return milliseconds;
+}
+
 export function collectRepeated(value: string, previous: string[] = []): string[] {
   return [...previous, value];
 }

@@ -6,6 +6,7 @@ import type { Log } from '../../clients/journal.js';
 import { pollUntil } from '../../clients/poll.js';
 import { repeat } from '../../clients/repeat.js';
 import { withJitter } from '../../clients/retry.js';
+import { listMissingContent } from '../../pool/readiness.js';
 import type { ContentStatus } from '../lifecycle/reporter.js';
 import { PermanentError } from '../retry.js';
 import type { Disk } from './disk.js';
@@ -30,7 +31,7 @@ export interface ContentKeeper {
 export interface ContentFollowerOptions {
   /** False for a group without a pool, whose disk is kubelet's alone to watch. */
   hasPool: boolean;
-  source: Pick<ContentSource, 'content' | 'prefetch' | 'refresh'>;
+  source: Pick<ContentSource, 'content' | 'isFresh' | 'prefetch' | 'refresh'>;
   keeper: ContentKeeper;
   disk: Pick<Disk, 'findPressure'>;
   /** What `describe` gives may have changed. */
@@ -102,6 +103,17 @@ export class ContentFollower {
   describe(phase: InstanceReport['phase']): ContentStatus {
     const status = this.options.keeper.describe(phase);
     return this.pressure ? { ...status, diskPressure: true, reason: this.pressure } : status;
+  }
+
+  /** The images and artifacts of the best known content that are not among `held`. */
+  listMissing(held = this.describe('in-service')): string[] {
+    const { images, artifacts } = this.options.source.content;
+    return listMissingContent({ wanted: images, artifacts }, held);
+  }
+
+  async refreshUnlessFresh(signal: AbortSignal): Promise<void> {
+    const { source } = this.options;
+    if (!source.isFresh) await source.refresh(READ_TIMEOUT, signal);
   }
 
   /** Polls until the work ends, and once more. Even a failure is forgiven if its content has been replaced. */

@@ -8,6 +8,7 @@ import { listRegistriesWithEcrMirror, writeMirrorTokens } from '../images/mirror
 import { LifecycleHook } from '../lifecycle/lifecycle-hook.js';
 import { prepareHibernation } from './hibernation.js';
 import { join } from './join.js';
+import { readNodeName } from './nodeadm.js';
 import { connectAsNode, OwnNode } from './own-node.js';
 import { nodeadmPrograms } from './programs.js';
 import { terminate } from './termination.js';
@@ -31,6 +32,7 @@ export const eksRole: RoleFactory<EksNodeConfig> = (context, autoScaling) => {
 
   return {
     programs: nodeadmPrograms,
+    ownNode: { kube: node.kube, readName: () => readNodeName(context.host) },
     async join(signal) {
       await join({ ...context, signal }, node);
       void keepMirrorTokens({ ...context, signal });

@@ -8,7 +8,7 @@ import { type Ec2Instance, ownedInstances } from '../../aws/compute/instances.js
 import { readReports, type StoredReport } from '../../content/reports.js';
 import { isInService } from '../../pool/instance.js';
 import type { FailedLaunch } from '../../pool/launches.js';
-import { classifyWarmInstance, listMissingContent } from '../../pool/readiness.js';
+import { classifyWarmInstance, listMissingContent, predatesContent } from '../../pool/readiness.js';
 import { type PoolSurvey, surveyPool } from '../../refresh/survey.js';
 import { connect } from '../connect.js';
 import { getTaggedGroupName } from '../group-tags.js';
@@ -115,7 +115,6 @@ function judgeFreshness(instance: AutoScalingInstance, report?: StoredReport, su
   if (state.phase !== 'parked') return 'UpToDate';
   // Where the content cannot be read, nothing shows that the instance holds it.
   if (!survey) return 'Outdated';
-  // 0.1.0 published no content, and its agent reports none. That shows before an update has changed the template.
-  if (!survey.content || (report?.phase === 'warm' && !report.images)) return 'Stale';
+  if (predatesContent(survey, report)) return 'Stale';
   return classifyWarmInstance({ state, isStale: false }, report, survey) === 'ready' ? 'UpToDate' : 'Outdated';
 }

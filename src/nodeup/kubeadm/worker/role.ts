@@ -29,6 +29,7 @@ export const workerRole: RoleFactory<KubeadmNodeConfig> = (context, { config: { 
 
   return {
     programs: upstreamPrograms,
+    ownNode: { kube, readName: readNodeName },
     async join(signal) {
       await poolReturn.finish(signal);
       await joiner.join(signal);

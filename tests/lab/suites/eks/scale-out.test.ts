@@ -69,6 +69,23 @@ test("a scale-out runs a pod with its image and weights, and neither it nor the 
   }).toEqual({ requests: asked, downloads: [], warmUp: 'done' });
 });
 
+test('the history, the label and an Event say that it started warm', async () => {
+  await expect
+    .poll(() => cluster.json('get', 'scaleouts'), SOON)
+    .toMatchObject({
+      scaleOuts: [
+        { instance: instance.id, start: 'warm', outcome: 'ready', missing: [], secondsToReady: expect.any(Number) },
+      ],
+      summary: { hitRate: 1 },
+      notices: [],
+    });
+  const { items } = await cluster.get('events', '--field-selector=reason=WarmStart');
+  expect({
+    label: (await cluster.findNode(instance)).metadata.labels['kwarm/start'],
+    events: items.map(({ involvedObject }) => involvedObject.name),
+  }).toEqual({ label: 'warm', events: [instance.dnsName] });
+});
+
 test('`delete cluster` drains the node, and leaves the account and the cluster as they were', async () => {
   const disruptions = await new Pods(cluster).watch(DISRUPTION, 'pods', '--selector=app=reader');
   await cluster.delete();

@@ -170,7 +170,8 @@ test('a roll that is killed finishes on the next run, from the pool, in order, a
   expect(firstSeen).toEqual([...new Set(firstSeen)].filter((index) => index > 0).sort((a, b) => a - b));
   const { items: events } = await cluster.get('events', `--field-selector=involvedObject.name=${old.id},source=kwarm`);
   // An empty node shuts down so fast that the controller may not see it happen.
-  const reasons = events.map(({ reason }) => reason).filter((reason) => reason !== 'GracefulNodeShutdownInProgress');
+  const others = ['GracefulNodeShutdownInProgress', 'WarmStart', 'ColdStart'];
+  const reasons = events.map(({ reason }) => reason).filter((reason) => !others.includes(reason));
   expect(new Set(reasons)).toEqual(new Set(order.filter((sign) => !sign.includes('='))));
 });
 

@@ -29,6 +29,17 @@ describe('flags', () => {
     expect(getArguments({}, { nodes: {} }).filter((each) => FAST.includes(each))).toEqual([]);
   });
 
+  test.each([
+    [{}, []],
+    [{ balanceSimilarNodeGroups: false }, []],
+    [{ balanceSimilarNodeGroups: true }, ['kwarm/start']],
+    [{ extraArgs: { 'balance-similar-node-groups': true, 'balancing-ignore-label': 'team' } }, ['kwarm/start', 'team']],
+    [{ balanceSimilarNodeGroups: true, extraArgs: { 'balancing-label': 'team' } }, []],
+  ])('with %j, balancing ignores the labels %j', (spec, labels) => {
+    const flags = named('balancing-ignore-label', getArguments(spec));
+    expect(flags).toEqual(labels.map((label) => `--balancing-ignore-label=${label}`));
+  });
+
   test("an empty group's template always comes from its tags", () => {
     expect(getArguments({}, { nodes: {} })).toContain('--node-info-cache-expire-time=0s');
   });
