@@ -5,6 +5,7 @@ import { STSClient } from '@aws-sdk/client-sts';
 import { errorMessage } from '../api/errors.js';
 import { parseKubeadmNodeConfig } from '../api/formats/node-config-text.js';
 import type { KubeadmNodeConfig } from '../api/formats/node-config.js';
+import { PORTS } from '../api/names.js';
 import { checkedClient } from '../clients/aws/checked-client.js';
 import { awsConfig } from '../clients/aws/config.js';
 import { verifyProof } from '../clients/aws/identity-proof.js';
@@ -27,8 +28,13 @@ import { createInstanceFactsReader } from './join/instance-facts.js';
 import { createLabelsAndTaintsReader } from './join/labels-and-taints.js';
 import { serveJoins } from './join/server.js';
 import { whileLeading } from './leader-election.js';
+import { collectMetrics } from './metrics/collector.js';
+import { createDrainMetricsLoop } from './metrics/drains.js';
+import { Metrics } from './metrics/metrics.js';
+import { serveMetrics } from './metrics/server.js';
 import { runNodeLoops } from './node-loop.js';
 import { createPinTaintLoop } from './pin-taint.js';
+import { PoolCounts } from './pool-counts.js';
 import { refreshPools } from './pool-refreshes.js';
 import { preferWarmGroups } from './priorities/warm-first.js';
 import { PublishedPools } from './published-pools.js';
@@ -57,7 +63,7 @@ try {
   process.exit(1);
 }
 
-/** Every controller serves joins. What must not run twice runs on the one that holds the lease. */
+/** Every controller serves joins and metrics. What must not run twice runs on the one that holds the lease. */
 async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Promise<void> {
   const { clusterId, region, network, controlPlane } = config;
   if (!controlPlane) throw new Error('The node config has no controlPlane section');
@@ -102,6 +108,7 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
     );
   };
   const readPullHistory = createPullHistoryReader({ clusterId, ec2, configBase });
+  const metrics = new Metrics();
   const lead = (leaderSignal: AbortSignal) => {
     const loops = [createGracefulShutdownLoop(kube), createClusterDnsLoop(context), createExpiredHoldLoop(context)];
     if (network.plugin === 'kubenet')
@@ -110,14 +117,14 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
       loops.push(createSourceDestCheckLoop(context, controlPlane.sourceDestCheck));
     const pools = new PublishedPools({ configBase, clock, log });
     loops.push(createSpareNodeLoop({ kube, configBase, pools, clock, log }), createRequeueLoop(context));
+    loops.push(createDrainMetricsLoop({ metrics, clock }));
+    const counts = new PoolCounts({ ...context, configBase, pools, readTemplateVersion });
     return Promise.all([
       pools.follow(leaderSignal),
       publishWorkloadImages({ configBase, kube, pools, readPullHistory, clock, log }, leaderSignal),
       refreshPools({ ...context, configBase, pools, clusterName: config.ClusterName }, leaderSignal),
-      preferWarmGroups(
-        { ...context, configBase, pools, readTemplateVersion, clusterName: config.ClusterName },
-        leaderSignal,
-      ),
+      preferWarmGroups({ ...context, pools, counts, clusterName: config.ClusterName }, leaderSignal),
+      collectMetrics({ ...context, configBase, counts, metrics }, leaderSignal),
       keepAddonsApplied({ config, log, signal: leaderSignal }),
       runNodeLoops(loops, kube, log, leaderSignal),
       handleTerminations(leaderSignal),
@@ -130,6 +137,7 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
 
   await Promise.all([
     serveJoins(admission, config.api.host),
+    serveMetrics({ registry: metrics.registry, port: PORTS.metrics, clock, log }, signal),
     // Not left to the leader, which during an upgrade may be of a release that knows no such taint.
     runNodeLoops([createPinTaintLoop(kube, log)], kube, log, signal),
     whileLeading({ kube, identity, clock, log }, lead, signal),

@@ -6,6 +6,7 @@ export interface InstanceState {
   state: string;
   /** Changes at every start. */
   launchedAt?: number;
+  subnet?: string;
 }
 
 /** An instance that EC2 does not list has no entry. It is asked by filter, since one unknown id fails a whole call. */
@@ -22,8 +23,8 @@ export async function readInstanceStates(
       { abortSignal },
     );
     const instances = await collect(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
-    for (const { InstanceId = '', State, LaunchTime } of instances) {
-      found.set(InstanceId, { state: State?.Name ?? '', launchedAt: LaunchTime?.getTime() });
+    for (const { InstanceId = '', State, LaunchTime, SubnetId: subnet } of instances) {
+      found.set(InstanceId, { state: State?.Name ?? '', launchedAt: LaunchTime?.getTime(), subnet });
     }
   }
   return found;

@@ -7,16 +7,22 @@ import {
 } from '../../api/formats/expander-priorities.js';
 import { toWorkerAutoScalingGroup } from '../../api/names.js';
 import { SYSTEM_NAMESPACE } from '../../api/settings/addons.js';
-import { MINUTE, SECOND } from '../../clients/clock.js';
+import { type Clock, MINUTE, SECOND } from '../../clients/clock.js';
+import type { Log } from '../../clients/journal.js';
 import { repeat } from '../../clients/repeat.js';
 import { backoff } from '../../clients/retry.js';
 import { hasStatus, type Kube } from '../../kube/client.js';
 import { configMapsPath, objectPath } from '../../kube/objects.js';
-import { type ReadyCountContext, ReadyCounts } from './ready-counts.js';
+import type { PoolCounts } from '../pool-counts.js';
+import type { PublishedPools } from '../published-pools.js';
 
-export interface WarmFirstContext extends ReadyCountContext {
+export interface WarmFirstContext {
   clusterName: string;
   kube: Pick<Kube, 'get' | 'patch'>;
+  pools: Pick<PublishedPools, 'current'>;
+  counts: Pick<PoolCounts, 'readAvailable'>;
+  clock: Clock;
+  log: Pick<Log, 'warn'>;
 }
 
 const POLL_MS = 3 * SECOND;
@@ -27,9 +33,8 @@ const CONFIG_MAP = objectPath(configMapsPath(SYSTEM_NAMESPACE), PRIORITIES_CONFI
  * chart's ConfigMap, so Helm stays its one owner. An upgrade resets the ranks, and the next round restores them.
  */
 export async function preferWarmGroups(context: WarmFirstContext, signal: AbortSignal): Promise<void> {
-  const counts = new ReadyCounts(context);
   const pause = (failures: number): number => POLL_MS + (failures > 0 ? backoff(failures, MINUTE) : 0);
-  await repeat({ ...context, signal }, "rank the autoscaler's groups", () => syncRanks(context, counts, signal), pause);
+  await repeat({ ...context, signal }, "rank the autoscaler's groups", () => syncRanks(context, signal), pause);
 }
 
 /** The user's priority decides first, and then the count. Groups that are equal in both share a rank. */
@@ -42,8 +47,8 @@ export function rankGroups(priorities: GroupPriorities, ready: ReadonlyMap<strin
   return Object.fromEntries(groups.map((group) => [group.name, getRank(group)]));
 }
 
-async function syncRanks(context: WarmFirstContext, counts: ReadyCounts, signal: AbortSignal): Promise<void> {
-  const { kube, pools, clusterName } = context;
+async function syncRanks(context: WarmFirstContext, signal: AbortSignal): Promise<void> {
+  const { kube, pools, counts, clusterName } = context;
   if (!pools.current?.size) return;
   const configMap = await kube.get(CONFIG_MAP, signal);
   const annotation = configMap?.metadata.annotations?.[GROUP_PRIORITIES_ANNOTATION];
@@ -55,7 +60,7 @@ async function syncRanks(context: WarmFirstContext, counts: ReadyCounts, signal:
   const tied = [...pools.current.keys()]
     .map((name) => ({ name, autoScalingGroup: toWorkerAutoScalingGroup(name, clusterName) }))
     .filter(({ autoScalingGroup }) => isTied(autoScalingGroup));
-  const text = formatExpanderPriorities(rankGroups(priorities, await counts.read(tied, signal)));
+  const text = formatExpanderPriorities(rankGroups(priorities, await counts.readAvailable(tied, signal)));
   if (text === configMap.data?.priorities) return;
   const patch = { metadata: { resourceVersion: configMap.metadata.resourceVersion }, data: { priorities: text } };
   await kube.patch(CONFIG_MAP, patch, signal).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
+import { PoolCounts } from '../../../src/controller/pool-counts.js';
 import { preferWarmGroups, rankGroups } from '../../../src/controller/priorities/warm-first.js';
 import { createTemplateVersionReader } from '../../../src/controller/template-versions.js';
 import { configMapsPath, objectPath } from '../../../src/kube/objects.js';
@@ -49,7 +50,7 @@ async function lead(annotation = JSON.stringify(TIED)) {
     readTemplateVersion: createTemplateVersionReader({ send }, stop.signal),
     log: { warn: (message) => world.messages.push(message) },
   };
-  const work = preferWarmGroups(context, stop.signal);
+  const work = preferWarmGroups({ ...context, counts: new PoolCounts(context) }, stop.signal);
   onTestFinished(() => (stop.abort(), world.finish(work)));
 
   world.configMap = () => kube.get(PATH);
