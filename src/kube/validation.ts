@@ -1,6 +1,7 @@
 import type { GroupRole } from '../api/settings/group.js';
 import { contains, parseRange } from '../api/values/cidr.js';
 import { type GroupInstance, isPendingOrInService } from '../pool/instance.js';
+import type { LaunchSuspension } from '../pool/suspension.js';
 import { findCondition, isCritical, isLive, isReady, type Node, type Pod, namespacedName } from './objects.js';
 import { indexByInstance } from './provider-id.js';
 import { whyUnschedulable } from './schedulable.js';
@@ -12,6 +13,7 @@ export interface GroupState {
   /** Undefined where the group is in the manifests but not on AWS. */
   desired?: number;
   instances: GroupInstance[];
+  suspension?: LaunchSuspension;
 }
 
 export interface ValidationFailure {
@@ -29,13 +31,14 @@ export function listServingInstances({ instances }: GroupState): GroupState['ins
 
 export function* checkGroupSizes(groups: GroupState[]): Generator<ValidationFailure> {
   for (const group of groups) {
-    const { name, desired } = group;
+    const { name, desired, suspension } = group;
     const { length } = listServingInstances(group);
     if (desired === undefined) {
       yield { kind: 'InstanceGroup', name, message: 'is not on AWS; run `kwarm update cluster --yes`' };
     } else if (length < desired) {
-      yield { kind: 'InstanceGroup', name, message: `has ${length} of ${desired} instances` };
-    }
+      const cause = suspension ? `; ${suspension.message}` : '';
+      yield { kind: 'InstanceGroup', name, message: `has ${length} of ${desired} instances${cause}` };
+    } else if (suspension?.by === 'aws') yield { kind: 'InstanceGroup', name, message: suspension.message };
   }
 }
 

@@ -206,7 +206,7 @@ export interface PlanOptions extends ClusterOptions {
   files?: string[];
   /** With `files`: delete the stored groups that they lack. */
   prune?: boolean;
-  /** Does not check that new images exist, suit the architecture and fit the disk. */
+  /** Does not check new images and artifacts, or the quotas, zones and reservations of new launches. */
   skipChecks?: boolean;
 }
 

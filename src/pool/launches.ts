@@ -10,17 +10,33 @@ export interface Activity {
   EndTime?: Date;
 }
 
+/** What EC2 had too little of: instances in the zone, the account's vCPU quota, or room in a reservation. */
+export type Shortage = 'capacity' | 'quota' | 'reservation';
+
 export interface FailedLaunch {
   /** Absent where EC2 never made the instance. */
   instanceId?: string;
   at: Date;
   reason: string;
+  shortage?: Shortage;
   isIntoPool: boolean;
+  /** AWS terminates a parked instance that fails to enter service. */
+  isFromPool: boolean;
   /** Whether a later launch has got past what stopped this one. */
   isSuperseded: boolean;
 }
 
 export const RECENT_ACTIVITIES = 100;
+
+/** An activity quotes EC2's message, and only sometimes its code. */
+const SHORTAGES: [Shortage, RegExp][] = [
+  ['quota', /VcpuLimitExceeded|vCPU limit|InstanceLimitExceeded|Max ?Spot ?Instance ?Count ?Exceeded/i],
+  ['reservation', /ReservationCapacityExceeded|reservation does not have sufficient/i],
+  [
+    'capacity',
+    /Insufficient ?(Instance)?Capacity|not have sufficient \S+ capacity|no Spot capacity|UnfulfillableCapacity/i,
+  ],
+];
 
 /** Why a group's latest launches failed, according to AWS. This includes instances whose agent never reported. */
 export function listFailedLaunches(activities: Activity[]): FailedLaunch[] {
@@ -30,7 +46,8 @@ export function listFailedLaunches(activities: Activity[]): FailedLaunch[] {
     if (!at || (StatusCode !== 'Failed' && StatusCode !== 'Cancelled')) return [];
     const isSuperseded = launches.some((other) => supersedes(other, launch));
     const isIntoPool = Description.includes('into warm pool');
-    return [{ instanceId: findLaunchedInstanceId(launch), at, reason, isIntoPool, isSuperseded }];
+    const [instanceId, shortage] = [findLaunchedInstanceId(launch), findShortage(launch)];
+    return [{ instanceId, at, reason, shortage, isIntoPool, isFromPool: isFromPool(launch), isSuperseded }];
   });
 }
 
@@ -56,7 +73,16 @@ function supersedes(launch: Activity, failure: Activity): boolean {
   if (isFromPool(launch) && !isFromPool(failure)) return false;
   if (launch.StatusCode === 'Successful') return true;
   // Where EC2 refused, it is enough that it has since made an instance, which may warm for an hour.
-  return !findLaunchedInstanceId(failure) && findLaunchedInstanceId(launch) !== undefined;
+  return isRefused(failure) && !isRefused(launch);
+}
+
+/** A parked instance that EC2 would not start is named all the same. */
+function isRefused(launch: Activity): boolean {
+  return !findLaunchedInstanceId(launch) || findShortage(launch) !== undefined;
+}
+
+function findShortage({ Description = '', StatusMessage = Description }: Activity): Shortage | undefined {
+  return SHORTAGES.find(([, pattern]) => pattern.test(StatusMessage))?.[0];
 }
 
 export function findLaunchedInstanceId({ Description = '' }: Activity): string | undefined {

@@ -1,8 +1,9 @@
 import type { PoolSettings, Refresh } from '../api/formats/refresh-record.js';
 import { resolveShare } from '../api/settings/rolling-update.js';
 import { findCanaryFailure, listParkedCanaries, startAttempt } from './canaries.js';
-import { type GroupInstance, isInLaunchHook, isPendingOrInService } from './instance.js';
+import { type GroupInstance, isInLaunchHook } from './instance.js';
 import { describeLaunchProgress } from './launches.js';
+import { describeShortage, findOngoingShortage, isScalingOut, isShortLaunch } from './shortage.js';
 import { addSent, addSurge, areSameSettings, fromPoolConfiguration, splitSurge, statedPoolSize } from './size.js';
 import { hasPool, listDue, listMembers, listSuspended, type PoolSnapshot, REFRESH_PROCESSES } from './snapshot.js';
 
@@ -76,6 +77,22 @@ export function nextRefreshStep(refresh: Refresh, pool: PoolSnapshot, isStalled 
   return move.action === 'surge' ? resize(move.to) : move;
 }
 
+/**
+ * Why the pool must not surge now: its launches would take what a scale-out, or the pool itself, is waiting for. A
+ * wake that has failed during the refresh counts too, since the surge may be what it lacked room for.
+ */
+export function whyNoRoomToSurge(pool: PoolSnapshot, refresh?: Refresh): string | undefined {
+  const since = refresh?.attempt.lastFailedLaunchAt ?? Infinity;
+  const launch =
+    findOngoingShortage(pool, statedPoolSize(pool.group, { refresh })) ??
+    pool.failedLaunches.filter(isShortLaunch).find(({ at, isIntoPool }) => !isIntoPool && at.getTime() > since);
+  return launch && `The group cannot get the instances that it needs, as ${describeShortage(launch)}`;
+}
+
+export function resolveSurgeLimit(refreshSurge: number | string, size: number): number {
+  return Math.max(1, Math.ceil(resolveShare(refreshSurge, size)));
+}
+
 function replace(refresh: Refresh, pool: PoolSnapshot, counts: Counts): Move {
   const { attempt } = refresh;
   const { size, surge, parked, listed } = counts;
@@ -85,7 +102,7 @@ function replace(refresh: Refresh, pool: PoolSnapshot, counts: Counts): Move {
   }
   const suspended = listSuspended(pool.group, REFRESH_PROCESSES);
   const cause =
-    suspended.length > 0 ? `The group has ${suspended.join(' and ')} suspended` : findCanaryFailure(pool, attempt);
+    suspended.length > 0 ? `The group has ${suspended.join(' and ')} suspended` : findFailure(refresh, pool);
   if (cause) return { action: 'fail', cause };
   if (listed > size + surge) return wait(pool, counts);
 
@@ -94,6 +111,10 @@ function replace(refresh: Refresh, pool: PoolSnapshot, counts: Counts): Move {
   // Terminating an instance costs a launch in its place, so the last ones are left for the trimming.
   const excess = due.length - (refresh.terminatesAll ? 0 : surge);
   if (excess <= 0) return isFull || surge === 0 ? record({ phase: 'lowering' }) : wait(pool, counts);
+
+  // A scale-out comes first. And while EC2 refuses replacements, even a spare instance could not be had again.
+  if (isScalingOut(pool)) return { action: 'wait', reason: 'a scale-out comes first' };
+  if (surge > 0 && findOngoingShortage(pool, size + surge)) return wait(pool, counts);
 
   const isProven = listParkedCanaries(pool, attempt).ready.length > 0;
   const to = isProven ? Math.min(resolveSurgeLimit(pool.refreshSurge, size), due.length) : 1;
@@ -106,7 +127,7 @@ function replace(refresh: Refresh, pool: PoolSnapshot, counts: Counts): Move {
 function lower(refresh: Refresh, pool: PoolSnapshot, counts: Counts): Move {
   const { size, surge, parked, listed } = counts;
   if (surge > 0) {
-    const cause = findCanaryFailure(pool, refresh.attempt);
+    const cause = findFailure(refresh, pool);
     if (cause) return { action: 'fail', cause };
     return parked === listed && parked >= size + surge ? { action: 'surge', to: 0 } : wait(pool, counts);
   }
@@ -131,16 +152,19 @@ function undo(refresh: Refresh, pool: PoolSnapshot, counts: Counts): Move {
     : { action: 'abandon', ids: getIds(launches.slice(0, surplus)) };
 }
 
+function findFailure(refresh: Refresh, pool: PoolSnapshot): string | undefined {
+  return whyNoRoomToSurge(pool, refresh) ?? findCanaryFailure(pool, refresh.attempt);
+}
+
 /** Up to `limit` of these instances, as long as enough stay parked. */
 function terminateSpare(
-  { group, instances }: PoolSnapshot,
+  pool: PoolSnapshot,
   { size, surge, parked, listed }: Counts,
   candidates: GroupInstance[],
   limit: number,
 ): Move | undefined {
   // Auto Scaling is about to take instances of its own choice: to trim the pool, or into service.
-  const isScalingOut = instances.filter(isPendingOrInService).length < (group.DesiredCapacity ?? 0);
-  if (listed > size + surge || isScalingOut) return undefined;
+  if (listed > size + surge || isScalingOut(pool)) return undefined;
   const count = Math.max(0, Math.min(limit, parked - size));
   const ids = getIds(candidates.filter(({ state }) => state.phase === 'parked').slice(0, count));
   return ids.length > 0 ? { action: 'terminate', ids } : undefined;
@@ -155,10 +179,6 @@ function wait(pool: PoolSnapshot, { size, surge, parked, listed }: Counts): Refr
 
 function record(change: Partial<Refresh>): RefreshStep {
   return { action: 'record', change };
-}
-
-function resolveSurgeLimit(refreshSurge: number | string, size: number): number {
-  return Math.max(1, Math.ceil(resolveShare(refreshSurge, size)));
 }
 
 function getIds(instances: GroupInstance[]): string[] {

@@ -4,10 +4,11 @@ import type { GroupInstance } from './instance.js';
 import type { FailedLaunch } from './launches.js';
 import { classifyWarmInstance, listMissingContent, type WantedContent } from './readiness.js';
 import type { GroupSizes } from './size.js';
+import type { Suspendable } from './suspension.js';
 
 /** All that a refresh decides by, at one moment. */
 export interface PoolSnapshot extends WantedContent {
-  group: GroupSizes & { SuspendedProcesses?: { ProcessName?: string }[] };
+  group: GroupSizes & Suspendable;
   /** Live and warm, as Auto Scaling lists them. */
   instances: GroupInstance[];
   /** By EC2's word. Auto Scaling lists such an instance as before, and counts it, until its next health check. */

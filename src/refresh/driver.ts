@@ -8,7 +8,7 @@ import { hasCode, ignoring } from '../clients/aws/error.js';
 import { MINUTE, SECOND } from '../clients/clock.js';
 import { startAttempt } from '../pool/canaries.js';
 import { describeLaunchProgress } from '../pool/launches.js';
-import { nextRefreshStep, type RefreshStep, startRefresh } from '../pool/refresh.js';
+import { nextRefreshStep, type RefreshStep, startRefresh, whyNoRoomToSurge } from '../pool/refresh.js';
 import { toPoolConfiguration } from '../pool/size.js';
 import { listDue, listMembers } from '../pool/snapshot.js';
 import { LEASE_MS, RENEW_MS, waitForLease } from './lease.js';
@@ -72,6 +72,9 @@ export class RefreshDriver {
       if (!refresh) {
         const admitted = !this.failure && listDue(pool, selection).length > 0 && admit(pool);
         if (!admitted) return { pool, failure: this.failure };
+        // Nothing is recorded, so the controller does not back off from content that has done nothing wrong.
+        const failure = whyNoRoomToSurge(pool);
+        if (failure) return { pool, failure };
         await this.save(pool, startRefresh(pool, selection), admitted);
       } else if (refresh.holder?.id === this.holder.id) await this.advance(pool, refresh, signal);
       else if (!refresh.holder || pool.etag === expired || (refresh.holder.kind === kind && !this.hasHeld)) {

@@ -27,6 +27,11 @@ export function newCloud({ region, moto, pageLimit, boots }) {
     eksClusters: new Map(),
     templates: new Map(),
     instances: new Map(),
+    reservations: new Map(),
+    /** In vCPUs, by code. One that has no entry is ample. */
+    quotas: new Map(),
+    /** The instance types of which EC2 has none left, outside reservations. */
+    exhaustedTypes: new Set(),
     volumes: new Map(),
     routes: new Map(),
     clientTokens: new Map(),

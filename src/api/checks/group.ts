@@ -3,6 +3,7 @@ import type { Cluster, InstanceGroup } from '../manifest.js';
 import type { ResolvedCluster } from '../resolved/cluster.js';
 import type { ResolvedGroup } from '../resolved/group.js';
 import { resolveWarmPool } from '../settings/warm-pool.js';
+import { checkCapacityReservation } from './capacity-reservation.js';
 import { checkProfile, checkSecurityGroups } from './existing-resources.js';
 import { checkScaling } from './group-scaling.js';
 import { checkKubelet } from './kubelet.js';
@@ -20,6 +21,7 @@ export function* checkGroup(
   yield* checkScaling(group, region);
   yield* checkVolumes(group);
   yield* checkPurchasing(cluster, group);
+  yield* checkCapacityReservation(resolved, region);
   yield* checkUserData(cluster, group);
   yield* checkSecurityGroups(group);
   yield* checkProfile(cluster, group);

@@ -19,6 +19,8 @@ import { type FileAsset, resolveFileAssets, type Hook, resolveHooks, parseSysctl
 import { type Disks, findBackingDisks, KUBELET_ROOT } from '../settings/mounts.js';
 import { hasNodeTemplate } from '../settings/node-template.js';
 import {
+  type CapacityReservation,
+  resolveCapacityReservation,
   resolveCpuCredits,
   resolveMaxLifetime,
   type Requirements,
@@ -74,6 +76,7 @@ interface ScalingSettings {
   size: { min: number; max: number };
   warmPool?: WarmPool;
   mixedInstances?: MixedInstances;
+  capacityReservation?: CapacityReservation;
   capacityRebalance: boolean;
   instanceProtection: boolean;
   /** In seconds. */
@@ -161,6 +164,7 @@ function resolveScaling(cluster: Cluster, group: InstanceGroup): ScalingSettings
     warmPool: resolveWarmPool(cluster, group),
     mixedInstances:
       spec.mixedInstancesPolicy && resolveMix(spec.mixedInstancesPolicy, resolveInstanceRequirements(group)),
+    capacityReservation: resolveCapacityReservation(group),
     capacityRebalance: spec.capacityRebalance ?? false,
     instanceProtection: spec.instanceProtection ?? false,
     maxInstanceLifetime: resolveMaxLifetime(group),

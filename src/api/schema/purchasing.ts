@@ -1,7 +1,7 @@
 import { Type } from '@sinclair/typebox';
-import { choice, flag, integer, list, matching, optional, section } from './field.js';
+import { awsId, choice, flag, integer, list, matching, optional, section } from './field.js';
 
-/** What a group buys: instance types, Spot, tenancy and credits. */
+/** What a group buys: instance types, Spot, reservations, tenancy and credits. */
 
 export const machineType = matching(/^[a-z0-9-]+\.[a-z0-9-]+$/, 'one EC2 instance type, such as t3.large');
 
@@ -45,6 +45,29 @@ const MixedInstancesPolicy = section({
   spotInstancePools: optional(integer(1, 20), 'How many pools `lowest-price` spreads over. Default 2.'),
 });
 
+const CapacityReservation = section(
+  {
+    id: optional(awsId('cr'), 'The one reservation to launch into.'),
+    resourceGroupArn: optional(
+      matching(/^arn:[\w-]+:resource-groups:[\w-]+:\d{12}:group\/[\w./-]{1,180}$/, "a resource group's ARN"),
+      'In place of `id`: any reservation of this resource group. With neither, any open reservation that matches.',
+    ),
+    preference: optional(
+      choice(['capacity-reservations-first', 'capacity-reservations-only', 'none']),
+      'Default `capacity-reservations-first`, which falls back on ordinary On-Demand. `none` avoids even open reservations.',
+    ),
+  },
+  // What eksctl and AWS's API call them.
+  {
+    instead: {
+      capacityReservationID: 'id',
+      capacityReservationId: 'id',
+      capacityReservationPreference: 'preference',
+      capacityReservationTarget: 'id',
+    },
+  },
+);
+
 export const purchasingFields = {
   machineType: optional(machineType, 'Default `t3.medium`, or `t3.micro` for a bastion.'),
   mixedInstancesPolicy: optional(MixedInstancesPolicy, 'Several instance types, and a share of Spot.'),
@@ -52,6 +75,7 @@ export const purchasingFields = {
     matching(/^\d*\.?\d+$/, 'a price in dollars an hour, such as "0.10"'),
     'Use Spot, up to this price.',
   ),
+  capacityReservation: optional(CapacityReservation, 'On-Demand Capacity Reservations to launch into.'),
   capacityRebalance: optional(flag, 'Replace a Spot instance as soon as AWS sees it at risk. Default false.'),
   instanceInterruptionBehavior: optional(
     choice(['terminate', 'stop', 'hibernate']),

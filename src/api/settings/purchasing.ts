@@ -9,6 +9,17 @@ export interface Requirements {
   excluded: string[];
 }
 
+/** At most one of `id` and `resourceGroupArn` is present. */
+export interface CapacityReservation {
+  preference: 'capacity-reservations-first' | 'capacity-reservations-only' | 'none';
+  id?: string;
+  resourceGroupArn?: string;
+}
+
+export function resolveCapacityReservation({ spec }: InstanceGroup): CapacityReservation | undefined {
+  return spec.capacityReservation && { preference: 'capacity-reservations-first', ...spec.capacityReservation };
+}
+
 export function resolveInstanceRequirements({ spec }: InstanceGroup): Requirements | undefined {
   const written = spec.mixedInstancesPolicy?.instanceRequirements;
   if (!written) return undefined;

@@ -17,8 +17,10 @@ import { ignoreNotFound, retryWhileBusy } from './errors.js';
 import { fromLaunchResponse, type LaunchFields, toLaunchRequest } from './launch.js';
 import { describeGroups, ownedGroups, getSubnetIds } from './reads.js';
 import { setProcessesAndMetrics, type ProcessesAndMetrics, getProcessesAndMetrics } from './processes-and-metrics.js';
+import { getReservation, type ReservationFields, toReservationFields, toReservationRequest } from './reservation.js';
 
 export type GroupFields = LaunchFields &
+  ReservationFields &
   Attachments &
   ProcessesAndMetrics & {
     MinSize?: number;
@@ -61,6 +63,7 @@ export const autoscalingGroup: AwsResource<GroupFields> = {
         MinSize: group.MinSize,
         MaxSize: group.MaxSize,
         ...fromLaunchResponse(group),
+        ...toReservationFields(getReservation(group)),
         Subnets: getSubnetIds(group).map((id) => new Link(id)),
         ...getAttachments(group),
         ...getProcessesAndMetrics(group),
@@ -95,7 +98,10 @@ export const autoscalingGroup: AwsResource<GroupFields> = {
     for (const hook of mayLaunch ? (fields.LifecycleHooks ?? []) : []) {
       await autoScaling.putLifecycleHook({ AutoScalingGroupName: name, ...hook });
     }
-    await setProcessesAndMetrics(cloud, name, old, fields);
+    // Launches resume last, since the old settings may be why AWS suspended them.
+    const SuspendProcesses = [...new Set([...(old.SuspendProcesses ?? []), ...(fields.SuspendProcesses ?? [])])];
+    const suspended = { ...fields, SuspendProcesses };
+    await setProcessesAndMetrics(cloud, name, old, suspended);
     await detach(cloud, name, old, fields);
     await updateTags(cloud, name, old, fields);
     await attach(cloud, name, old, fields);
@@ -104,6 +110,7 @@ export const autoscalingGroup: AwsResource<GroupFields> = {
       await retryUntilProfileVisible(cloud, () =>
         retryWhileBusy(cloud, () => autoScaling.updateAutoScalingGroup(request)),
       );
+    await setProcessesAndMetrics(cloud, name, suspended, fields);
     return undefined;
   },
 
@@ -142,6 +149,7 @@ function toGroupSettings(AutoScalingGroupName: string, fields: GroupFields, old?
     MaxSize: fields.MaxSize,
     VPCZoneIdentifier,
     ...toLaunchRequest(fields, old),
+    CapacityReservationSpecification: toReservationRequest(fields, old),
     CapacityRebalance: fields.CapacityRebalance ?? false,
     NewInstancesProtectedFromScaleIn: fields.InstanceProtection ?? false,
     MaxInstanceLifetime: fields.MaxInstanceLifetime ?? (old?.MaxInstanceLifetime ? 0 : undefined),

@@ -1,10 +1,12 @@
 import type { Instance, TerminateInstanceInAutoScalingGroupCommandInput } from '@aws-sdk/client-auto-scaling';
+import { TAGS } from '../../api/names.js';
 import { ignoring } from '../../clients/aws/error.js';
 import { waitFor } from '../../clients/poll.js';
 import { type GroupInstance, isInLaunchHook, isTerminating, isWarm, parseInstance } from '../../pool/instance.js';
 import type { Cloud } from '../cloud.js';
-import { ownedInstances } from '../compute/instances.js';
+import { type Ec2Instance, ownedInstances } from '../compute/instances.js';
 import { describeVersionDifference } from '../compute/template-versions.js';
+import { parseTags } from '../tags.js';
 import { ignoreNotFound, retryWhileBusy } from './errors.js';
 import { fromLaunchResponse } from './launch.js';
 import { describeGroups, type Group, readLiveAndWarmInstances, getSubnetIds } from './reads.js';
@@ -35,7 +37,7 @@ export async function inspectInstances(cloud: Cloud, group: Group): Promise<Auto
     const isMisplaced = subnet !== undefined && !getSubnetIds(group).includes(subnet);
     const launch = JSON.stringify([instance.LaunchTemplate, instance.InstanceType]);
     if (!isMisplaced && !reasons.has(launch)) reasons.set(launch, await findStaleReason(cloud, group, instance));
-    const staleness = isMisplaced ? `${subnet} is no longer among its subnets` : reasons.get(launch);
+    const staleness = isMisplaced ? `${subnet} is no longer among its subnets` : (reasons.get(launch) ?? (state.inPool ? describeReservationChange(group, launched?.get(id)) : undefined));
     inspected.push({ id, state, zone, machineType: instance.InstanceType, subnet, staleness });
   }
   return inspected;
@@ -47,6 +49,13 @@ async function findStaleReason(cloud: Cloud, group: Group, instance: Instance): 
   if (LaunchTemplateId !== LaunchTemplate?.id) return 'launched from another template';
   if (types.length > 0 && !types.includes(InstanceType)) return `${InstanceType} is no longer among its machine types`;
   return describeVersionDifference(cloud, LaunchTemplateId ?? '', [Version, LaunchTemplateVersion]);
+}
+
+/** A stopped instance keeps the target of its launch, and cannot start once that has ended. One that serves runs on. */
+function describeReservationChange(group: Group, instance: Ec2Instance | undefined): string | undefined {
+  const [target, wanted] = [instance?.tags, parseTags(group.Tags)].map((tags) => tags?.[TAGS.capacityReservation]);
+  if (!instance || target === wanted) return undefined;
+  return `launched for ${target ? `the capacity reservation ${target}` : 'no capacity reservation'}`;
 }
 
 /** The group as it is now, without the instances that are terminating. */

@@ -18,7 +18,7 @@ export async function readOwnedGroups(cloud: Cloud): Promise<Group[]> {
   );
 }
 
-export function describeGroups(cloud: Cloud, names: string[]): Promise<Group[]> {
+export function describeGroups(cloud: Pick<Cloud, 'autoScaling'>, names: string[]): Promise<Group[]> {
   return readEach(batches(names, 50), async (AutoScalingGroupNames) => {
     const pages = cloud.autoScaling.paginateDescribeAutoScalingGroups({ AutoScalingGroupNames });
     return toNamedGroups(await collect(pages, (page) => page.AutoScalingGroups));

@@ -9,6 +9,8 @@ export interface MachineImage {
   name?: string;
   /** In EC2's words: `x86_64` or `arm64`. */
   architecture: string;
+  /** What EC2 bills it as, such as `Linux/UNIX`. */
+  platform?: string;
   rootDevice: string;
   /** Absent where the root is not on EBS. */
   rootSize?: number;
@@ -57,6 +59,7 @@ export async function findImage(
     name: image.Name,
     isDeprecated: Date.parse(image.DeprecationTime ?? '') <= Date.now(),
     architecture: required(image.Architecture, "the image's architecture"),
+    platform: image.PlatformDetails,
     rootDevice,
     rootSize: image.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === rootDevice)?.Ebs?.VolumeSize,
   };

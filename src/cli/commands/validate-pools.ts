@@ -49,7 +49,7 @@ function formatPoolReport(report: PoolReport): string {
   ].join('');
 }
 
-function* listEstimates({ images, artifacts, disk, warming, firstRead }: PoolReport): Generator<string> {
+function* listEstimates({ images, artifacts, disk, warming, firstRead, wake }: PoolReport): Generator<string> {
   if (disk) {
     const sizes = [...images.map(({ compressedBytes }) => compressedBytes), ...artifacts.map(({ bytes }) => bytes)];
     const partial = sizes.includes(undefined) ? ', without what is marked -' : '';
@@ -65,6 +65,7 @@ function* listEstimates({ images, artifacts, disk, warming, firstRead }: PoolRep
     const streaming = streamingSeconds ? `; streaming from S3 takes about ${formatSeconds(streamingSeconds)}` : '';
     yield `First read at wake: ${formatTransfer(firstRead)}, for all of the ${subject}${streaming}`;
   }
+  if (wake?.wanted) yield `Quota at wake: room for ${wake.possible} of ${wake.wanted} parked instances to start now`;
 }
 
 function formatTransfer({ estimatedSeconds, throughputMiBPerSecond }: TransferEstimate): string {

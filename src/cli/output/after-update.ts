@@ -8,7 +8,11 @@ import { printStatus } from './terminal.js';
 export function printNextSteps(done: string, { cluster, groups }: UpdatePlan, flags: GlobalFlags): void {
   // A roll replaces stale instances whether they are outdated or not.
   const listOutdated = (by: CatchUp): string =>
-    groups.flatMap(({ name, catchUp, makesStale }) => (catchUp === by && !makesStale ? name : [])).join(', ');
+    groups
+      .flatMap(({ name, catchUp, makesStale, makesPoolStale }) =>
+        (makesPoolStale ? 'roll' : catchUp) === by && !makesStale ? name : [],
+      )
+      .join(', ');
   const [roll, controller, agents, wake] = (['roll', 'controller', 'agents', 'wake'] as const).map(listOutdated);
   const isStale = groups.some(({ makesStale }) => makesStale);
   const suggest = (purpose: string, command: string): void => printNextCommand(purpose, command, cluster, flags);

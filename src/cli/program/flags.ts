@@ -115,7 +115,10 @@ export function nodeIntervalOption(): Option {
 }
 
 export function skipChecksOption(): Option {
-  return new Option('--skip-checks', 'do not check that new images exist, suit the architecture and fit the disk');
+  return new Option(
+    '--skip-checks',
+    'do not check new images and artifacts, or the quotas, zones and reservations of new launches',
+  );
 }
 
 export function readLagOption(): Option {

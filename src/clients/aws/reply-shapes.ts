@@ -22,6 +22,7 @@ const SUCCESS_CHECKS = {
   kms: checkJson,
   pricing: checkJson,
   s3: checkS3,
+  servicequotas: checkJson,
   ssm: checkJson,
   sts: checkQuery,
 } satisfies Record<string, ReplyCheck>;
@@ -37,8 +38,10 @@ const JSON_MEMBERS: Record<string, string> = {
   DescribeKey: 'KeyMetadata',
   DescribeRepositories: 'repositories',
   GetAuthorizationToken: 'authorizationData',
+  GetAWSDefaultServiceQuota: 'Quota',
   GetParameter: 'Parameter',
   GetProducts: 'PriceList',
+  GetServiceQuota: 'Quota',
   ListAccessEntries: 'accessEntries',
 };
 

@@ -1,3 +1,4 @@
+import { TAGS } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { autoscalingGroup } from '../../aws/autoscaling/group.js';
 import { task } from '../../engine/task.js';
@@ -19,6 +20,8 @@ export function modelGroup(context: ModelContext, foundation: Foundation, group:
   const autoscalerTags = group.autoscaling?.hasNodeTemplate
     ? { ...foundation.autoscalerTags, ...nodeTemplateTags(context, group) }
     : {};
+  // Instances inherit it, which tells the parked ones that were launched for another target.
+  const target = group.capacityReservation?.id ?? group.capacityReservation?.resourceGroupArn;
 
   const scaling = task(
     autoscalingGroup,
@@ -34,7 +37,10 @@ export function modelGroup(context: ModelContext, foundation: Foundation, group:
       TargetGroups: [...foundation.targetGroups, ...group.targetGroupArns].map((each) => linkTo(read, each)),
       LoadBalancers: group.loadBalancerNames.map((each) => linkTo(read, each)),
       LifecycleHooks,
-      Tags: groupTags(context, foundation, group, autoscalerTags),
+      Tags: groupTags(context, foundation, group, {
+        ...autoscalerTags,
+        ...(target && { [TAGS.capacityReservation]: target }),
+      }),
     }),
     foundation.after,
   );

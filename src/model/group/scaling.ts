@@ -1,6 +1,7 @@
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import type { GroupFields } from '../../aws/autoscaling/group.js';
 import type { LaunchFields } from '../../aws/autoscaling/launch.js';
+import { toReservationFields } from '../../aws/autoscaling/reservation.js';
 
 const GROUP_METRICS = [
   'GroupDesiredCapacity',
@@ -28,6 +29,7 @@ const POOL_METRICS = [
 export function scalingFields(group: ResolvedGroup): Partial<GroupFields> {
   return {
     ...mixedInstancesFields(group),
+    ...toReservationFields(group.capacityReservation),
     CapacityRebalance: group.capacityRebalance || undefined,
     InstanceProtection: group.instanceProtection || undefined,
     MaxInstanceLifetime: group.maxInstanceLifetime,

@@ -18,6 +18,7 @@ import {
   checkNodesAndPods,
 } from '../../kube/validation.js';
 import { isInService, parseInstance } from '../../pool/instance.js';
+import { findLaunchSuspension } from '../../pool/suspension.js';
 import { getTaggedGroupName, getTaggedGroupRole } from '../group-tags.js';
 import { checkPools, type PoolCheck, type WarmPoolStatus } from '../pools/status.js';
 import { checkWorkloadImages } from '../pools/workloads.js';
@@ -38,7 +39,15 @@ export interface ValidateOptions extends AccessOptions {
 export interface Validation {
   cluster: string;
   ready: boolean;
-  groups: { name: string; role: GroupRole; desired?: number; instances: number; ready: number }[];
+  groups: {
+    name: string;
+    role: GroupRole;
+    desired?: number;
+    instances: number;
+    ready: number;
+    /** Present while the group's launches are suspended: who did it, and the cure. */
+    launchesSuspended?: string;
+  }[];
   /** Present where the pools were asked for. */
   pools?: WarmPoolStatus[];
   failures: ValidationFailure[];
@@ -67,6 +76,8 @@ export async function validateCluster(options: ValidateOptions): Promise<Validat
     const validation = options.pools ? await addPoolValidation(ofNodes, api.cloud, kube, signal) : ofNodes;
     passes = validation.ready ? passes + 1 : 0;
     if (passes >= count) {
+      for (const { name, launchesSuspended } of validation.groups)
+        if (launchesSuspended) onEvent?.({ type: 'notice', message: `${name}: ${launchesSuspended}` });
       if (!options.pools)
         for (const message of await listPoolNotices(api.cloud)) onEvent?.({ type: 'notice', message });
       return validation;
@@ -159,6 +170,7 @@ async function validateOnce(api: ApiAccess, kube: Kube, signal: AbortSignal): Pr
     ready: listServingInstances(group).filter((instance) =>
       group.role === 'Bastion' ? isInService(instance) : readyNodes.has(instance.id),
     ).length,
+    launchesSuspended: group.suspension?.message,
   }));
   return { validation: { cluster: api.name, ready: failures.length === 0, groups: summaries, failures }, unsettled };
 }
@@ -181,6 +193,7 @@ async function readGroups({ cloud, record }: ApiAccess): Promise<GroupState[]> {
       role: getTaggedGroupRole(group),
       desired: group.DesiredCapacity ?? 0,
       instances: (group.Instances ?? []).map(parseInstance),
+      suspension: findLaunchSuspension(group),
     }));
   // The manifests are not validated, so that an error in one does not hide the cluster's state.
   for (const { kind, metadata, spec } of record.manifests) {

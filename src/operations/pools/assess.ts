@@ -3,6 +3,7 @@ import type { Architecture } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { getArtifactFolder } from '../../api/settings/warm-content.js';
 import type { WarmPool } from '../../api/settings/warm-pool.js';
+import type { WakeOutlook } from '../capacity/check.js';
 import type { Machines } from '../update/lookups/machines.js';
 import { checkArtifactDisks, sumArtifactSizes } from './artifact-disk.js';
 import type { CheckedArtifact } from './artifacts.js';
@@ -24,6 +25,8 @@ export interface PoolReport {
   disk?: DiskUse;
   warming?: WarmingEstimate;
   firstRead?: FirstReadEstimate;
+  /** Absent where AWS was not asked, or did not say. */
+  wake?: WakeOutlook;
 }
 
 interface PoolUnderCheck {

@@ -1,11 +1,16 @@
 import { errorMessage } from '../../api/errors.js';
 import type { StoredReport } from '../../content/reports.js';
+import { DAY } from '../../clients/clock.js';
 import { isInService } from '../../pool/instance.js';
 import { type EffectiveContent, listMissingArtifacts, listWarmUpFailures } from '../../pool/readiness.js';
+import { describeShortage, isScalingOut, isShortLaunch } from '../../pool/shortage.js';
 import { desiredPoolSize } from '../../pool/size.js';
+import { findLaunchSuspension } from '../../pool/suspension.js';
 import type { InspectedGroup, InspectedInstance } from './inspect.js';
 
 const MAX_ERRORS = 5;
+/** Long enough for the morning after, although the pool has refilled. */
+const LOSS_SHOWN_MS = DAY;
 const NO_WORKLOAD_IMAGES =
   "The workloads' images have never been read; run `kwarm rolling-update warmpool --yes` with access to the API";
 
@@ -14,6 +19,7 @@ export function describePoolErrors(
   pool: InspectedGroup,
   parked: InspectedInstance[],
   reports: Map<string, StoredReport>,
+  now: Date,
   spareError?: string,
 ): string | null {
   const { group, survey, listingError, contentError } = pool;
@@ -22,7 +28,7 @@ export function describePoolErrors(
   const needsRefresh = isShort || parked.some(({ freshness }) => freshness !== 'UpToDate');
   const refreshError = needsRefresh ? survey?.lastError : undefined;
   const causes = [
-    ...(isShort ? findLaunchFailure(pool, reports) : []),
+    ...(isShort || isScalingOut(pool) ? findLaunchFailure(pool, reports) : []),
     ...findInstanceErrors(pool, parked),
     ...findWarmUpFailures(pool, parked),
   ];
@@ -33,6 +39,8 @@ export function describePoolErrors(
   const errors = [
     listingError === undefined ? undefined : errorMessage(listingError),
     contentError,
+    findLaunchSuspension(group)?.message,
+    describeLostInstances(pool, now),
     refreshError,
     ...distinct.map(({ subject, reason }) => `${subject}: ${reason}`),
     spareError && `Spare nodes: ${spareError}`,
@@ -49,9 +57,22 @@ interface Cause {
   reason: string;
 }
 
+/** The parked instances that EC2 had no room to start. */
+function describeLostInstances({ failures }: InspectedGroup, now: Date): string | undefined {
+  const [latest, ...earlier] = failures
+    .filter(isShortLaunch)
+    .filter(({ isFromPool, at }) => isFromPool && now.getTime() - at.getTime() < LOSS_SHOWN_MS);
+  if (!latest) return undefined;
+  const instance = latest.instanceId ? `The parked instance ${latest.instanceId}` : 'A parked instance';
+  const others = earlier.length > 0 ? `, like ${earlier.length} before it,` : '';
+  const time = latest.at.toISOString().replace(/:\d+\.\d+/, '');
+  return `${instance}${others} could not start at ${time} and was terminated: ${describeShortage(latest)}`;
+}
+
 function findLaunchFailure({ failures }: InspectedGroup, reports: Map<string, StoredReport>): Cause[] {
-  const failure = failures.find(({ isSuperseded }) => !isSuperseded);
+  const failure = failures.find(({ isSuperseded, isFromPool, shortage }) => !isSuperseded && !(isFromPool && shortage));
   if (!failure) return [];
+  if (isShortLaunch(failure)) return [{ subject: 'A launch failed', reason: describeShortage(failure) }];
   const { instanceId, reason } = failure;
   if (!instanceId) return [{ subject: 'A launch failed', reason }];
   // AWS knows only that the launch was abandoned, and the agent knows why.

@@ -3,6 +3,7 @@ import { type Cloud, readEach, withEmptyCache } from '../../aws/cloud.js';
 import type { GroupContent } from '../../content/published.js';
 import type { StoredReport } from '../../content/reports.js';
 import { statedPoolSize } from '../../pool/size.js';
+import { findLaunchSuspension } from '../../pool/suspension.js';
 import { readRefreshRecord } from '../../refresh/record.js';
 import type { ClusterOptions } from '../options.js';
 import { connectToInspect, type Freshness, type InspectedGroup, inspectGroups } from './inspect.js';
@@ -59,7 +60,7 @@ async function checkPool(cloud: Cloud, pool: InspectedGroup, reports: Map<string
     stale: count('Stale'),
     warming: pool.instances.filter(({ state }) => state.phase === 'warming').length,
     ...(spare && { spareNodes: spare.counts }),
-    lastError: describePoolErrors(pool, parked, reports, spare?.error),
+    lastError: describePoolErrors(pool, parked, reports, cloud.clock.date(), spare?.error),
   };
   const problem = status.ready < wanted ? describeUnreadyPool(status, pool) : undefined;
   return { status, problem, content: pool.survey?.content };
@@ -82,6 +83,7 @@ function describeUnreadyPool(status: WarmPoolStatus, pool: InspectedGroup): stri
 function advise({ outdated, stale }: WarmPoolStatus, { group, instances, survey }: InspectedGroup): string {
   const refresh = '`kwarm rolling-update warmpool --yes`';
   if (!survey) return 'its state cannot be read';
+  if (findLaunchSuspension(group)) return 'it cannot launch any';
   if (outdated + stale === 0) return 'follow its launches with `kwarm get instances --watch`';
   if (!survey.content) return `run \`kwarm update cluster --yes\`, then ${refresh}`;
   if (survey.record?.refresh) return `a refresh has begun; if it was interrupted, run ${refresh}`;

@@ -16,6 +16,7 @@ import { resolveWithAws } from '../update/resolve.js';
 import { PoolArtifacts } from './artifacts.js';
 import { assessPool, type PoolReport } from './assess.js';
 import { PoolImages } from './images.js';
+import { checkWakes } from './wake.js';
 
 export interface PoolFinding extends Problem {
   severity: 'error' | 'warning';
@@ -44,6 +45,7 @@ export async function validatePools(options: AssetOptions): Promise<PoolValidati
     openRegistries({ state, manifests }, options),
     state && readSecret(state, HUB_TOKEN),
   ]);
+  const capacity = machines && (await checkWakes(resolved, machines, { ...aws, ...waits }));
   const images = new PoolImages({ ...access, cluster, assets, knowsSecret: state !== undefined });
   const artifacts = new PoolArtifacts(cluster, {
     ...waits,
@@ -60,7 +62,10 @@ export async function validatePools(options: AssetOptions): Promise<PoolValidati
       const checked = await Promise.all(names.map((name) => images.check(group.manifest, name, architecture)));
       const listed = await artifacts.check(group);
       const { report, findings } = assessPool({ group, pool, architecture, machines }, checked, listed.artifacts);
-      return { report, findings: [...listed.findings, ...findings] };
+      return {
+        report: { ...report, wake: capacity?.wakes.get(group.name) },
+        findings: [...listed.findings, ...findings],
+      };
     }),
   );
   options.signal?.throwIfAborted();
@@ -71,6 +76,7 @@ export async function validatePools(options: AssetOptions): Promise<PoolValidati
   );
   const findings = [
     ...(machines ? checkMachines(pooled, machines) : []),
+    ...(capacity?.findings ?? []),
     ...checkLatestTags(sourceManifests(pooled)),
     ...pooled.groups.flatMap((group) => [...checkInstanceStore(cluster, group.manifest)]),
     ...results.flatMap((result) => result.findings),

@@ -1,3 +1,4 @@
+import { KwarmError } from '../../api/errors.js';
 import { DRAIN_HOOK } from '../../api/names.js';
 import { skipDrainHook } from '../../aws/autoscaling/drain-hook.js';
 import type { AutoScalingInstance } from '../../aws/autoscaling/instances.js';
@@ -30,7 +31,11 @@ export async function replaceBatch(
 ): Promise<void> {
   const { roll, target } = workers;
   const surge = new Surge(roll, target, start);
-  const disturbed = await drainBatch(workers, batch, surge);
+  const disturbed = await drainBatch(workers, batch, surge).catch(async (error: unknown) => {
+    // A failure to withdraw must not hide why the roll stopped.
+    if (error instanceof KwarmError) await surge.withdrawUnfilled().catch(() => undefined);
+    throw error;
+  });
   await waitForAutoscaler(roll, batch, surge);
   const terminated: string[] = [];
   for (const instance of batch) if (await surge.terminate(instance)) terminated.push(instance.id);

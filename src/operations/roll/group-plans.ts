@@ -10,6 +10,7 @@ import type { Node } from '../../kube/objects.js';
 import { getInstanceId } from '../../kube/provider-id.js';
 import { type GroupInstance, isStandbyOrDetached, isTerminating, isWarm } from '../../pool/instance.js';
 import { hasPool, listSuspended, REFRESH_PROCESSES, whyOutdated } from '../../pool/snapshot.js';
+import { findLaunchSuspension } from '../../pool/suspension.js';
 import { observePool, type PoolNames } from '../../refresh/observe.js';
 import { getTaggedGroupName, getTaggedGroupRole } from '../group-tags.js';
 import { getInstanceIds, type GroupRollPlan } from './context.js';
@@ -128,6 +129,8 @@ export function suspendedProcessError(group: Group, instances: GroupInstance[]):
     ...(listBalancers(group).length > 0 && !instances.every(isWarm) ? ['AddToLoadBalancer'] : []),
   ]);
   if (suspended.length === 0) return undefined;
+  const suspension = findLaunchSuspension(group);
+  if (suspension?.by === 'aws') return `${getTaggedGroupName(group)} cannot be rolled: ${suspension.message}.`;
   return (
     `${getTaggedGroupName(group)} cannot be rolled while it has ${suspended.join(' and ')} suspended. ` +
     'Change its suspendProcesses and update the cluster, or choose other groups with --instance-group.'

@@ -1,4 +1,4 @@
-import { errorMessage } from '../../api/errors.js';
+import { errorMessage, KwarmError } from '../../api/errors.js';
 import { readRegistrations } from '../../aws/autoscaling/balancers.js';
 import { readFailedLaunches } from '../../aws/autoscaling/failed-launches.js';
 import type { AutoScalingInstance } from '../../aws/autoscaling/instances.js';
@@ -9,6 +9,7 @@ import { whyNotRunning, whyUnschedulable } from '../../kube/schedulable.js';
 import { readNodes, UNSETTLED } from '../../kube/settling.js';
 import { checkNodesAndPods } from '../../kube/validation.js';
 import { isInService } from '../../pool/instance.js';
+import { describeShortage, isShortLaunch } from '../../pool/shortage.js';
 import { readReports } from '../../content/reports.js';
 import { getInstanceIds, getTenancy, type RollContext, type RollSession, type GroupRollPlan } from './context.js';
 import { withLaunchProgress } from './launch-progress.js';
@@ -90,6 +91,13 @@ export async function watchLaunches({ cloud }: RollContext, target: GroupRollPla
   return async (instances, waiting) => {
     for (const { id, staleness } of instances) if (!staleness && !known.has(id)) seen.add(id);
     const failures = await readFailedLaunches(cloud, target.autoScalingGroup);
+    const recent = failures.filter(({ at }) => earlier.every((each) => each.at < at));
+    const lost = recent.filter(isShortLaunch).find(({ isFromPool }) => isFromPool);
+    // No flag lets the roll go on from this, as it would use up the pool.
+    if (lost)
+      throw new KwarmError(
+        `AWS terminated a parked instance of ${target.name} that could not start: ${describeShortage(lost)}`,
+      );
     const reports = await readReports(cloud, seen);
     const byAgent = [...seen].find((id) => ['abandoned', 'failed'].includes(reports.get(id)?.phase ?? ''));
     const byAws = failures.find(({ instanceId }) => instanceId && !known.has(instanceId));
@@ -99,9 +107,7 @@ export async function watchLaunches({ cloud }: RollContext, target: GroupRollPla
       throw new NotReadyError(`The new instance ${failed} of ${target.name} failed: ${reason}`);
     }
     // If EC2 launched no instance, for example for lack of capacity, its next try may succeed.
-    const refusal = failures.find(
-      ({ instanceId, at, isSuperseded }) => !instanceId && !isSuperseded && earlier.every((each) => each.at < at),
-    );
+    const refusal = recent.find(({ instanceId, isSuperseded }) => !instanceId && !isSuperseded);
     return withLaunchProgress(refusal ? `${waiting}. AWS says: ${refusal.reason}` : waiting, instances, reports);
   };
 }

@@ -1,8 +1,10 @@
 import { KwarmError, errorMessage } from '../../api/errors.js';
+import { resolveRollLimits } from '../../api/settings/rolling-update.js';
 import { type Node, NODES } from '../../kube/objects.js';
 import { findHoldExpiry } from '../../kube/scale-down.js';
 import { type AccessOptions, type ApiAccess, findApi } from '../access/api-access.js';
 import { createAdminClient } from '../access/kubernetes-api.js';
+import { checkSurges } from '../capacity/surges.js';
 import { validateDraft, toDraft } from '../manifests/load.js';
 import { type ClusterLock, notify } from '../options.js';
 import { planUpdate } from '../update/update.js';
@@ -90,7 +92,13 @@ export async function planRollWithContext(
   const obstacles = targets.flatMap(({ obstacle }) => obstacle ?? []);
   if (!options.lock) notify(options, obstacles);
   const skipped = targets.flatMap((target) => target.skipped ?? []);
-  notify(options, skipped);
+  const getMaxSurge = (group: string, inService: number): number =>
+    resolveRollLimits(
+      manifests.cluster,
+      manifests.groups.find(({ metadata }) => metadata.name === group),
+      inService,
+    ).surge;
+  notify(options, [...skipped, ...(await checkSurges(cloud, targets, getMaxSurge))]);
 
   const replaceAll = async (lock: ClusterLock): Promise<void> => {
     await upgrade?.begin();

@@ -6,6 +6,7 @@ import { type GroupRollPlan, readGroup, type RollContext } from './context.js';
 import { terminateInstance } from './instance.js';
 import { recordProgress } from './progress.js';
 import { protectInstances, releaseProtection, whyScalingIn } from './protection.js';
+import { withdrawUnfilledSurge } from './shortage.js';
 import { waitUntilReady } from './waiting.js';
 
 /** The autoscaler reads a group's size once a minute, at the start of a loop, which may itself take a while. */
@@ -135,6 +136,12 @@ export class Surge {
     this.members.delete(id);
     this.replaced.delete(id);
     return true;
+  }
+
+  /** After a failure. The record stays, and the next run grows the group again. */
+  async withdrawUnfilled(): Promise<void> {
+    const surge = Math.min(this.extra + this.replaced.size, this.desired - this.size);
+    if (surge > 0) await withdrawUnfilledSurge(this.roll, this.target, surge);
   }
 
   /** A maximum that someone else has raised meanwhile stays. */

@@ -2,6 +2,7 @@ import { errorMessage, KwarmError } from '../../api/errors.js';
 import type { Kube } from '../../kube/client.js';
 import { findApi, getControlPlane } from '../access/api-access.js';
 import { createAdminClient } from '../access/kubernetes-api.js';
+import { checkSurges } from '../capacity/surges.js';
 import { type ClusterOptions, notify } from '../options.js';
 import { connectToInspect } from '../pools/inspect.js';
 import { rejectOlderKwarm } from '../versions/installation.js';
@@ -30,6 +31,7 @@ export async function planPoolRoll(options: PoolRollOptions): Promise<PendingRol
   if (withoutPool) throw new KwarmError(`${withoutPool} has no warm pool on AWS. \`kwarm get warmpools\` lists them.`);
   const obstacles = targets.flatMap(({ obstacle }) => obstacle ?? []);
   if (!options.lock) notify(options, obstacles);
+  notify(options, await checkSurges(cloud, targets));
 
   const { validationTimeout = DEFAULT_ROLL_SETTINGS.validationTimeout } = options;
   const settings = { ...DEFAULT_ROLL_SETTINGS, validationTimeout };

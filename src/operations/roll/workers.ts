@@ -14,6 +14,7 @@ import { replaceWarmInstances, waitForPool } from './pool.js';
 import { recordDone, recordLeaving, recordProgress } from './progress.js';
 import { cleanUpInstances, resumeSurge } from './resume.js';
 import { getDrainer, getRetryingKube } from './retrying-kube.js';
+import { waitOutShortage } from './shortage.js';
 import { planSurge } from './surge.js';
 import type { WorkerRoll } from './worker-roll.js';
 
@@ -26,6 +27,7 @@ export async function rollWorkers(roll: RollSession, target: GroupRollPlan): Pro
   const cordoned = target.begun ? (target.begun.cordoned ?? []) : await recordCordoned(roll, target, leaving);
   const workers: WorkerRoll = { roll, target, leaving, cordoned, checkLaunches };
 
+  await waitOutShortage(roll, target);
   await replaceWarmInstances(workers, target.begun !== undefined || Boolean(target.outdated?.length));
   await announceReplacement(workers);
   if (target.begun?.surge) {
@@ -61,6 +63,7 @@ async function replaceNextBatch(workers: WorkerRoll, isCanary: boolean): Promise
     .slice(0, isCanary || roll.settings.confirm ? 1 : surge + unavailable);
   await confirmEach(roll, batch);
   await waitForPool(roll, target, checkLaunches, { wanted: batch.length });
+  await waitOutShortage(roll, target);
   const surged = getInstanceIds({ instances: batch.slice(0, surge) });
   await replaceBatch(workers, batch, await planSurge(roll, target, surged));
 }

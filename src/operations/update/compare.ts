@@ -31,6 +31,7 @@ import { rejectQuorumRisk, rejectSeveralMembersAtOnce } from './refusals/spot-sh
 import { checkVolumeEncryption } from './refusals/volume-key.js';
 import { chooseManifests, type ChosenManifests, type Replacement } from './replacement.js';
 import { resolveWithAws } from './resolve.js';
+import { listResumeNotices } from './suspensions.js';
 
 export type PlanOptions = DrainOptions & {
   /** A first apply plans twice, and the second plan takes over the results of the first one's checks. */
@@ -103,9 +104,13 @@ export async function compareWithAws(wanted: DesiredState, options: PlanOptions)
   if (foreign)
     throw kopsConflictError(`These belong to a kOps cluster or another kwarm cluster of the same name: ${foreign}`);
   await rejectQuorumRisk(impact, cloud);
-  const notices = [...observed.notices, ...(await checkVolumeEncryption(plan, cloud))];
+  const notices = [
+    ...observed.notices,
+    ...(await checkVolumeEncryption(plan, cloud)),
+    ...(await listResumeNotices(modelContext, cloud)),
+  ];
   const drains = await planDrains({ plan, impact }, modelContext, record, cloud);
-  if (!options.skipChecks) notices.push(...(await runPreflightOnce(observed, state, options)));
+  if (!options.skipChecks) notices.push(...(await runPreflightOnce({ ...observed, plan, impact }, state, options)));
   return { ...observed, notices, plan, impact, drains, isConfigBaseClaimed };
 }
 

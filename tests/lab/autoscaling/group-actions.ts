@@ -76,6 +76,7 @@ function defaults({ region }, name) {
   return {
     AutoScalingGroupARN: `arn:aws:autoscaling:${region}:${ACCOUNT}:autoScalingGroup:${randomUUID()}:autoScalingGroupName/${name}`,
     ServiceLinkedRoleARN: `arn:aws:iam::${ACCOUNT}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling`,
+    CapacityReservationSpecification: { CapacityReservationPreference: 'default' },
     CreatedTime: Date.now(),
     DefaultCooldown: 300,
     HealthCheckType: 'EC2',

@@ -17,6 +17,7 @@ export async function configure(cloud, old, request) {
     config.DesiredCapacity = Math.min(Math.max(old.DesiredCapacity ?? 0, config.MinSize), config.MaxSize);
   }
   checkSizes(config);
+  checkReservation(config.CapacityReservationSpecification);
   config.MaxInstanceLifetime ||= undefined;
   if (config.MaxInstanceLifetime < 86_400) throw invalid('maxInstanceLifetime must be 0 or at least 86400');
   const subnets = await findSubnets(cloud, config.VPCZoneIdentifier);
@@ -49,6 +50,14 @@ function checkSizes({ MinSize, MaxSize, DesiredCapacity }) {
     throw invalid(
       `Desired capacity:${DesiredCapacity} must be between the specified min size:${MinSize} and max size:${MaxSize}`,
     );
+  }
+}
+
+function checkReservation({ CapacityReservationPreference: preference, CapacityReservationTarget: target = {} }) {
+  const targets = Object.values(target).flat();
+  if (targets.length > 1) throw invalid('Only a single Capacity Reservation ID or Resource Group ARN is allowed.');
+  if (targets.length > 0 && !preference?.startsWith('capacity-reservations-')) {
+    throw invalid('A Capacity Reservation target needs capacity-reservations-first or capacity-reservations-only.');
   }
 }
 

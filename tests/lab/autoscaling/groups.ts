@@ -13,11 +13,13 @@ export function groupToChange(cloud, name) {
   return group;
 }
 
-export function describeGroup({ config, members, pool, suspended, deletedAt }) {
+export function describeGroup({ config, members, pool, suspended, isSuspendedByAws, deletedAt }) {
+  // AWS does not document the first of these texts.
+  const SuspensionReason = isSuspendedByAws ? 'Administrative suspension' : 'User suspended';
   return {
     ...config,
     Instances: members.filter((member) => !isWarm(member)).map(describeMember),
-    SuspendedProcesses: [...suspended].map((ProcessName) => ({ ProcessName, SuspensionReason: 'User suspended' })),
+    SuspendedProcesses: [...suspended].map((ProcessName) => ({ ProcessName, SuspensionReason })),
     Status: deletedAt === undefined ? undefined : 'Delete in progress',
     WarmPoolConfiguration: describePool(pool),
     WarmPoolSize: pool && members.filter(isWarm).length,

@@ -10,6 +10,7 @@ export const TERMINATING = 'autoscaling:EC2_INSTANCE_TERMINATING';
 /** Each journey goes `state`, `state:Wait` if there are hooks, `state:Proceed`, and then reaches its target. */
 const JOURNEYS = {
   launch: { state: 'Pending', hook: LAUNCHING, target: () => 'InService' },
+  wake: { state: 'Pending', hook: LAUNCHING, target: () => 'InService' },
   warm: { state: 'Warmed:Pending', hook: LAUNCHING, target: (pool) => `Warmed:${pool.PoolState}` },
   reuse: { state: 'Warmed:Pending', hook: TERMINATING, target: (pool) => `Warmed:${pool.PoolState}` },
   terminate: { state: 'Terminating', hook: TERMINATING, target: () => 'Terminated' },

@@ -14,6 +14,8 @@ export function newGroup(config) {
     members: [],
     activities: [],
     suspended: new Set(),
+    /** Whether it was AWS that suspended them, as it does after a day of failed launches. */
+    isSuspendedByAws: false,
     /** Lifecycle states that no member leaves by itself, so that a test decides when. */
     held: new Set(),
     /** Whether a pool that shrinks loses its newest instance, as the rules on zones and billing hours may have it. */
@@ -22,6 +24,7 @@ export function newGroup(config) {
     poolHealthDelay: 0,
     failures: 0,
     launchAfter: 0,
+    wakeAfter: 0,
   };
 }
 
@@ -56,13 +59,33 @@ function scaleOut(group, world) {
   const cause = 'An instance was started in response to a difference between desired and actual capacity';
   while (live(group).length < group.config.DesiredCapacity) {
     const parked = warm(group).find(hasArrived);
-    if (parked) {
-      world.start(parked.id);
-      // An instance that leaves the pool inherits the protection that its group has now.
-      parked.isProtected = group.config.NewInstancesProtectedFromScaleIn;
-      setOut(group, parked, 'launch', cause, world);
-    } else if (!launch(group, 'launch', cause, world)) return;
+    if (!(parked ? wake(group, parked, cause, world) : launch(group, 'launch', cause, world))) return;
   }
+}
+
+/** AWS counts a parked instance that EC2 does not start as a failed launch, and terminates it. */
+function wake(group, parked, cause, world) {
+  if (world.now < group.wakeAfter) return false;
+  try {
+    world.start(parked.id);
+  } catch (error) {
+    recordRefusal(group, startActivity(group, 'wake', parked.id, cause, world.now), error, world);
+    group.wakeAfter = group.launchAfter;
+    terminateAtOnce(group, parked, 'An instance was taken out of service in response to a launch failure', world);
+    return false;
+  }
+  // An instance that leaves the pool inherits the protection that its group has now.
+  parked.isProtected = group.config.NewInstancesProtectedFromScaleIn;
+  setOut(group, parked, 'wake', cause, world);
+  return true;
+}
+
+function recordRefusal(group, activity, error, world) {
+  if (!(error instanceof AwsError)) throw error;
+  const message = `${error.message} Launching EC2 instance failed.`;
+  activity.Description += `.  Status Reason: ${message}`;
+  finishActivity(activity, 'Failed', world.now, message);
+  backOff(group, world.now);
 }
 
 function fillPool(group, world) {
@@ -80,9 +103,7 @@ function launch(group, journey, cause, world) {
     setOut(group, member, journey, cause, world);
     return true;
   } catch (error) {
-    if (!(error instanceof AwsError)) throw error;
-    finishActivity(startActivity(group, journey, undefined, cause, world.now), 'Failed', world.now, error.message);
-    backOff(group, world.now);
+    recordRefusal(group, startActivity(group, journey, undefined, cause, world.now), error, world);
     return false;
   }
 }

@@ -82,8 +82,9 @@ export function SuspendProcesses(cloud, request) {
 }
 
 export function ResumeProcesses(cloud, request) {
-  const { suspended } = groupToChange(cloud, request.AutoScalingGroupName);
-  for (const name of processes(request)) suspended.delete(name);
+  const group = groupToChange(cloud, request.AutoScalingGroupName);
+  for (const name of processes(request)) group.suspended.delete(name);
+  group.isSuspendedByAws &&= group.suspended.has('Launch');
 }
 
 function processes({ ScalingProcesses = [] }) {

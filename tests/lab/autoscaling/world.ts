@@ -10,7 +10,7 @@ export function createWorld(cloud) {
     launch: (group) => launchMember(cloud, group),
     isCurrent: (group, member) => isCurrent(cloud, group, member),
     getState: (id) => instance(id).state,
-    start: (id) => startInstance(instance(id)),
+    start: (id) => startInstance(cloud, instance(id)),
     stop: (id, hibernate) => stopInstance(instance(id), hibernate),
     terminate: (id) => terminateInstance(instance(id)),
     record({ id, state, target }) {
@@ -38,6 +38,7 @@ function launchMember(cloud, { config, subnets, members }) {
     subnet,
     type: overrides?.[0]?.InstanceType ?? version.LaunchTemplateData.InstanceType,
     groupName: config.AutoScalingGroupName,
+    reservationSpecification: config.CapacityReservationSpecification,
     tags: config.Tags.filter((tag) => tag.PropagateAtLaunch),
   });
   const { LaunchTemplateId, LaunchTemplateName, VersionNumber } = version;

@@ -30,7 +30,8 @@ export function StopInstances(cloud, { InstanceIds, Hibernate }) {
 }
 
 export function StartInstances(cloud, { InstanceIds }) {
-  return { StartingInstances: change(cloud, InstanceIds, ['pending', 'running', 'stopped'], startInstance) };
+  const start = (instance) => startInstance(cloud, instance);
+  return { StartingInstances: change(cloud, InstanceIds, ['pending', 'running', 'stopped'], start) };
 }
 
 export function RebootInstances(cloud, { InstanceIds }) {
@@ -85,6 +86,7 @@ async function describe(cloud, instance) {
     ...network,
     SecurityGroups,
     PublicIpAddress: instance.state === 'running' ? instance.publicAddress : undefined,
+    CapacityReservationId: instance.state === 'running' ? instance.reservationId : undefined,
     IamInstanceProfile: profile && { Arn: profile.Arn, Id: profile.InstanceProfileId },
     NetworkInterfaces: [
       {

@@ -2,15 +2,17 @@
 import { newId } from '../front/account.js';
 import { AwsError } from '../front/errors.js';
 import { privateDnsName, takeAddress, takePublicAddress } from './addresses.js';
+import { admitInstance } from './capacity.js';
 import { specifiedTags, withTags } from './tags.js';
 import { addVolume, attachment } from './volumes.js';
 
 const METADATA_OPTIONS = { HttpTokens: 'optional', HttpPutResponseHopLimit: 1, HttpEndpoint: 'enabled' };
 
-export function launchInstance(cloud, { version, subnet, type, groupName, tags }) {
+export function launchInstance(cloud, { version, subnet, type, groupName, tags, reservationSpecification }) {
   const data = version.LaunchTemplateData;
   const image = cloud.images.find(({ ImageId }) => ImageId === data.ImageId);
   if (!image) throw new AwsError('InvalidAMIID.NotFound', `The image id '[${data.ImageId}]' does not exist`);
+  const reservationId = admitInstance(cloud, { type, subnet, reservationSpecification });
   const address = takeAddress(cloud, subnet);
   const [network] = data.NetworkInterfaces ?? [];
   const instance = {
@@ -20,6 +22,8 @@ export function launchInstance(cloud, { version, subnet, type, groupName, tags }
     launchTime: Date.now(),
     groupName,
     type,
+    reservationSpecification,
+    reservationId,
     image,
     subnet,
     address,
@@ -47,8 +51,10 @@ export function launchInstance(cloud, { version, subnet, type, groupName, tags }
   return instance;
 }
 
-export function startInstance(instance) {
-  if (instance.state === 'stopped') Object.assign(instance, { state: 'pending', launchTime: Date.now() });
+export function startInstance(cloud, instance) {
+  if (instance.state !== 'stopped') return;
+  const reservationId = admitInstance(cloud, instance, { isStart: true });
+  Object.assign(instance, { state: 'pending', launchTime: Date.now(), reservationId });
 }
 
 export function stopInstance(instance, hibernate = false) {

@@ -6,6 +6,7 @@ import * as settingActions from '../autoscaling/setting-actions.js';
 import * as imageActions from '../ec2/image-actions.js';
 import * as instanceActions from '../ec2/instance-actions.js';
 import * as networkActions from '../ec2/network-actions.js';
+import * as reservationActions from '../ec2/reservation-actions.js';
 import * as routeActions from '../ec2/route-actions.js';
 import * as tagActions from '../ec2/tag-actions.js';
 import * as templateActions from '../ec2/template-actions.js';
@@ -21,6 +22,7 @@ import { GetAuthorizationToken } from './ecr-actions.js';
 import { notModelled } from './errors.js';
 import { FORWARD } from './forward.js';
 import { GetProducts } from './pricing-actions.js';
+import * as quotaActions from './quota-actions.js';
 import * as ssmActions from './ssm-actions.js';
 
 /** Each is `Action(cloud, params, call)`, and gives what the SDK would, or FORWARD. Other actions go to moto. */
@@ -30,6 +32,7 @@ const ACTIONS = {
     ...imageActions,
     ...instanceActions,
     ...networkActions,
+    ...reservationActions,
     ...routeActions,
     ...tagActions,
     ...templateActions,
@@ -40,12 +43,18 @@ const ACTIONS = {
   elasticloadbalancing: targetActions,
   iam: iamActions,
   pricing: { GetProducts },
+  servicequotas: quotaActions,
   ssm: ssmActions,
   sts: { AssumeRoleWithWebIdentity, GetCallerIdentity: iamActions.GetCallerIdentity },
 };
 
 /** Actions on what only the front holds. */
-const NOT_FOR_MOTO = { autoscaling: /./, ec2: /LaunchTemplate|Volume|Instance(?!Type)/, eks: /./ };
+const NOT_FOR_MOTO = {
+  autoscaling: /./,
+  ec2: /CapacityReservation|LaunchTemplate|Volume|Instance(?!Type)/,
+  eks: /./,
+  servicequotas: /./,
+};
 
 export async function dispatch(cloud, call) {
   const { service, action, region } = call;

@@ -34,7 +34,7 @@ export const ALLOWED_FIELDS: Record<Manifest['kind'], FieldList> = {
   InstanceGroup: new Set([
     ...ON_BOTH,
     ...split(`additionalSecurityGroups additionalUserData associatePublicIp autoscale capacityRebalance compressUserData
-      cpuCredits detailedInstanceMonitoring externalLoadBalancers iam image instanceInterruptionBehavior
+      capacityReservation cpuCredits detailedInstanceMonitoring externalLoadBalancers iam image instanceInterruptionBehavior
       instanceMetadata instanceProtection machineType manager maxInstanceLifetime maxPrice maxSize minSize
       mixedInstancesPolicy nodeLabels role rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey
       rootVolumeIops rootVolumeOptimization rootVolumeSize rootVolumeThroughput rootVolumeType securityGroupOverride

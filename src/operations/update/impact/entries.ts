@@ -27,9 +27,9 @@ export function listImpactEntries(impact: GroupImpact[], drains?: GroupDrain[]):
   });
 }
 
-function gradeParked({ pool, catchUp }: GroupImpact, isReplaced: boolean): ImpactEntry['parked'] {
+function gradeParked({ pool, catchUp, makesPoolStale }: GroupImpact, isReplaced: boolean): ImpactEntry['parked'] {
   if (!pool) return 'none';
   if (pool !== 'stays') return 'terminate';
-  if (isReplaced) return 'replace';
+  if (isReplaced || makesPoolStale) return 'replace';
   return catchUp && catchUp !== 'wake' ? 'refresh' : 'none';
 }

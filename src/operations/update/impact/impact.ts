@@ -22,6 +22,8 @@ export interface GroupImpact {
   limit?: SizeLimit;
   /** What it launches changes in more than content, so its instances need a roll. */
   makesStale?: boolean;
+  /** It targets another capacity reservation, which makes only the instances of its pool stale. */
+  makesPoolStale?: boolean;
   /** Present where its instances become outdated. */
   catchUp?: CatchUp;
   /** Present where it has a pool already. */
@@ -56,6 +58,7 @@ function assessStaying(group: GroupPlan, causes: string[]): GroupImpact {
     role,
     limit: role === 'Node' ? loweredMaximum(change) : undefined,
     resizesPool: pool.change !== undefined || changes('MinSize', 'MaxSize'),
+    makesPoolStale: pool.before && pool.after && changes('CapacityReservationID', 'CapacityReservationGroupARN'),
     dropsSubnet: diffSubnets(scaling).dropped.length > 0,
     mayMoveInstances: changes('Subnets', 'SuspendProcesses'),
     changesSpotShare: before && change && changesSpotShare(role, { before, after }, template.before),

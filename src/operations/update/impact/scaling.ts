@@ -11,6 +11,9 @@ export type PoolOutcome = 'stays' | 'shrinks' | 'deleted';
 const MANIFEST_NAMES: Record<string, string> = {
   MinSize: 'minSize',
   MaxSize: 'maxSize',
+  CapacityReservationID: 'capacityReservation.id',
+  CapacityReservationGroupARN: 'capacityReservation.resourceGroupArn',
+  CapacityReservationPreference: 'capacityReservation.preference',
   PoolState: 'poolState',
   ReuseOnScaleIn: 'reuseOnScaleIn',
 };
@@ -45,18 +48,32 @@ export function diffSubnets({ change }: Transition): { added: string[]; dropped:
   return { added: except(after, before), dropped: except(before, after) };
 }
 
-export function findPoolOutcome({ scaling, pool, desiredCapacity = 0 }: GroupPlan): PoolOutcome | undefined {
+export function findPoolOutcome(group: GroupPlan): PoolOutcome | undefined {
+  const { scaling, pool } = group;
   if (!pool.before) return undefined;
   if (!pool.after || !scaling.before || !scaling.after) return 'deleted';
+  const { before, after } = countPooledInstances(group);
+  return after < before ? 'shrinks' : 'stays';
+}
+
+/** The size of a group's pool on both sides of the plan, or 0 without one. */
+export function countPooledInstances({
+  scaling,
+  pool,
+  desiredCapacity = 0,
+}: GroupPlan): Record<'before' | 'after', number> {
   // A higher minimum takes instances from the pool into service, and terminates none.
-  const inService = Math.max(desiredCapacity, Number(scaling.after.MinSize ?? 0));
-  const count = (group: Fields, { MinSize, MaxSize }: Fields): number =>
+  const inService = Math.max(desiredCapacity, Number(scaling.after?.MinSize ?? 0));
+  const count = (group?: Fields, settings?: Fields): number =>
     desiredPoolSize({
-      MaxSize: Number(group.MaxSize),
-      DesiredCapacity: Math.min(inService, Number(group.MaxSize)),
-      WarmPoolConfiguration: { MinSize: Number(MinSize), MaxGroupPreparedCapacity: Number(MaxSize ?? -1) },
+      MaxSize: Number(group?.MaxSize ?? 0),
+      DesiredCapacity: Math.min(inService, Number(group?.MaxSize ?? 0)),
+      WarmPoolConfiguration: settings && {
+        MinSize: Number(settings.MinSize),
+        MaxGroupPreparedCapacity: Number(settings.MaxSize ?? -1),
+      },
     });
-  return count(scaling.after, pool.after) < count(scaling.before, pool.before) ? 'shrinks' : 'stays';
+  return { before: count(scaling.before, pool.before), after: count(scaling.after, pool.after) };
 }
 
 function describeLifetime(subject: string, { change }: Transition): string[] | undefined {

@@ -14,7 +14,7 @@ import { countVpcPods } from '../../../api/settings/vpc-cni.js';
 import { poolSettingSource } from '../../../api/settings/warm-pool.js';
 import { type Cloud, readEach } from '../../../aws/cloud.js';
 import { findImage, type MachineImage } from '../../../aws/compute/machine-image.js';
-import { findMachineTypes, findOfferings, type MachineType } from '../../../aws/compute/machine-type.js';
+import { findMachineTypes, type MachineType } from '../../../aws/compute/machine-type.js';
 
 /** What EC2 says of the images and instance types that the groups name. */
 export interface Machines {
@@ -22,8 +22,6 @@ export interface Machines {
   /** What the images were looked up by, where that is not their name. */
   pins?: MachineImages;
   types: Map<string, MachineType>;
-  /** The zones that offer each type. */
-  offerings: Map<string, string[]>;
 }
 
 const HIBERNATION_MAX_GIB = 150;
@@ -36,14 +34,13 @@ export async function lookUpMachines(
 ): Promise<Machines> {
   const typeNames = [...new Set(groups.flatMap(({ machineTypes }) => machineTypes))];
   const firstUsers = new Map(groups.toReversed().map((group) => [group.image, group]));
-  const [images, types, offerings] = await Promise.all([
+  const [images, types] = await Promise.all([
     readEach([...firstUsers], async ([name, group]) => [
       [name, await findFirstImage(imageQueries(pins[name] ?? name, cluster.region), group, cloud)] as const,
     ]),
     findMachineTypes(typeNames, cloud),
-    findOfferings(typeNames, cloud),
   ]);
-  return { images: new Map(images), pins, types, offerings };
+  return { images: new Map(images), pins, types };
 }
 
 async function findFirstImage(
@@ -97,25 +94,9 @@ export function* checkMachines({ cluster, groups }: ResolvedManifests, machines:
       }
       if (type) yield* checkOptions(group, name, type);
     }
-    yield* checkZones(group, machines);
     yield* checkPodAddresses(cluster, group, machines);
     yield* checkAllocatable(cluster.manifest, group, machines.types);
   }
-}
-
-/** A group launches for as long as one of its zones offers one of its types. */
-function* checkZones(group: ResolvedGroup, { offerings }: Machines): Generator<Finding> {
-  const names = group.machineTypes;
-  const offering = [...new Set(names.flatMap((name) => offerings.get(name) ?? []))].sort();
-  // Requirements leave the type to AWS, and a type that the whole region lacks has its own error.
-  if (group.mixedInstances?.requirements || offering.length === 0) return;
-  const zones = [...new Set(group.subnets.flatMap(({ zone }) => zone ?? []))];
-  const lacking = zones.filter((zone) => !offering.includes(zone));
-  if (lacking.length === 0) return;
-  const lack = `EC2 offers no ${names.join(' or ')} in ${lacking.join(' or ')}`;
-  yield lacking.length === zones.length
-    ? fieldError(group.manifest, 'subnets', `${lack}; choose another type, or a subnet in ${offering.join(' or ')}`)
-    : fieldNotice(group.manifest, 'subnets', `${lack}, so the group's launches there will fail`);
 }
 
 /** Under the VPC CNI, a pod beyond the node's addresses would be scheduled there, and never start. */

@@ -2,15 +2,15 @@ import { raceAbort } from '../../../api/abort.js';
 import { isBug, errorMessage } from '../../../api/errors.js';
 import type { Finding } from '../../../api/finding.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
-import type { Cloud } from '../../../aws/cloud.js';
 import type { ClusterState } from '../../../state/cluster-state.js';
 import type { ClusterOptions } from '../../options.js';
 import type { Observed } from '../observed.js';
 import { artifactCheck } from './artifacts.js';
+import { quotaCheck, zoneCheck } from './capacity.js';
 import { type PreflightCheck, CHECK_TIMEOUT_MS, type PreflightContext } from './check.js';
 import { imageCheck } from './images.js';
 
-const CHECKS: PreflightCheck[] = [imageCheck, artifactCheck];
+const CHECKS: PreflightCheck[] = [imageCheck, artifactCheck, zoneCheck, quotaCheck];
 
 /** The share of the time after which the checks are asked to stop. */
 const SOFT_TIMEOUT_SHARE = 0.95;
@@ -20,7 +20,15 @@ export type PreflightResults = Map<string, string[]>;
 
 /** Runs the checks, unless they have passed for the same manifests and pins. */
 export async function runPreflightOnce(
-  { modelContext, inventory, machines, resolved, cloud }: Observed & { cloud: Cloud },
+  {
+    modelContext,
+    inventory,
+    machines,
+    resolved,
+    cloud,
+    plan,
+    impact,
+  }: Observed & Pick<PreflightContext, 'cloud' | 'plan' | 'impact'>,
   state: ClusterState,
   { signal, onEvent, preflights }: ClusterOptions & { preflights?: PreflightResults },
 ): Promise<string[]> {
@@ -32,7 +40,8 @@ export async function runPreflightOnce(
     resolved.artifacts,
   ]);
   const notices =
-    preflights?.get(key) ?? (await runPreflight({ modelContext, inventory, machines, cloud, state, signal, onEvent }));
+    preflights?.get(key) ??
+    (await runPreflight({ modelContext, inventory, machines, cloud, plan, impact, state, signal, onEvent }));
   preflights?.set(key, notices);
   return notices;
 }

@@ -1,0 +1,85 @@
+import { fieldError, type Finding, fieldNotice } from '../../api/finding.js';
+import type { ResolvedGroup } from '../../api/resolved/group.js';
+import type { ResolvedManifests } from '../../api/resolved/resolve.js';
+import { machineTypePath } from '../../api/settings/group.js';
+import type { Group } from '../../aws/autoscaling/reads.js';
+import type { Machines } from '../update/lookups/machines.js';
+import { type CapacityClients, readAccount } from './account.js';
+import { type Concern, toDemand } from './demand.js';
+import { checkReservation } from './reservations.js';
+import { countWakes, listShortfalls, type Shortfall } from './shortfalls.js';
+
+export interface CapacityQuestion {
+  manifests: ResolvedManifests;
+  machines: Machines;
+  /** The cluster's groups as they are now. One that the manifests lack is taken to be deleted. */
+  onAws: Group[];
+  /** By name: the groups to check. */
+  concerns: Map<string, Concern>;
+}
+
+/** How many parked instances a scale-out could ask for now, and for how many of them there is room. */
+export interface WakeOutlook {
+  wanted: number;
+  possible: number;
+}
+
+const KEEP_FROM_WAKING: Shortfall['field'][] = ['machineType', 'minSize', 'warmPool'];
+
+/** Checks groups against the account's vCPU quotas and capacity reservations. `wakes` lacks a pool that it cannot judge. */
+export async function checkCapacity(
+  { manifests: { cluster, groups }, machines, onAws, concerns }: CapacityQuestion,
+  clients: CapacityClients,
+): Promise<{ findings: Finding[]; wakes: Map<string, WakeOutlook> }> {
+  const existing = new Map(onAws.map((group) => [group.AutoScalingGroupName, group]));
+  const demands = groups.map((group) => ({
+    ...toDemand(cluster.manifest, group, existing.get(group.autoScalingGroup)),
+    concern: concerns.get(group.name),
+  }));
+  const account = await readAccount(demands, machines.types, clients);
+  const deleted = [...existing.keys()].filter((name) => !groups.some((group) => group.autoScalingGroup === name));
+  const shortfalls = listShortfalls(demands, account, deleted);
+  // New groups launch before the old ones are drained, and the drain waits for them.
+  const meanwhile = deleted.length > 0 ? listShortfalls(demands, account).filter(isError) : [];
+
+  const concerned = groups.filter(({ name }) => concerns.has(name));
+  const findings = concerned.flatMap((group) => {
+    const isNew = concerns.get(group.name)?.hasNewPurchase;
+    const ofReservation = isNew ? [...checkReservation(group, machines.images.get(group.image), account)] : [];
+    if (ofReservation.some(isError)) return ofReservation;
+    const isOwn = (shortfall: Shortfall): boolean => shortfall.group === group.name;
+    const own = shortfalls.filter(isOwn);
+    const passing = own.some(isError) ? [] : meanwhile.filter(isOwn).map(untilDeleted);
+    return [...ofReservation, ...[...own, ...passing].map((each) => toFinding(group, each))];
+  });
+  const [first] = concerned;
+  if (first && account.gaps.length > 0)
+    findings.push(fieldNotice(first.manifest, 'machineType', describeGaps(account.gaps)));
+
+  const judged = account.gaps.length > 0 ? [] : demands.filter(({ pool, concern }) => pool && concern);
+  const wakes = judged.map((demand) => {
+    const wanted = countWakes(demand);
+    const lack = shortfalls.find(({ group, field }) => group === demand.name && KEEP_FROM_WAKING.includes(field));
+    const missing = lack?.field === 'warmPool' && !isError(lack) ? lack.missing : wanted;
+    return [demand.name, { wanted, possible: Math.max(wanted - (lack ? missing : 0), 0) }] as const;
+  });
+  return { findings, wakes: new Map(wakes) };
+}
+
+export function describeGaps(gaps: string[]): string {
+  return `the vCPU quotas could not be checked in full: ${gaps.join('; ')}`;
+}
+
+function isError({ severity }: Pick<Finding, 'severity'>): boolean {
+  return severity === 'error';
+}
+
+function untilDeleted(shortfall: Shortfall): Shortfall {
+  const message = `until the groups that this update deletes are gone, ${shortfall.message}`;
+  return { ...shortfall, severity: 'notice', message };
+}
+
+function toFinding({ manifest, machineTypes }: ResolvedGroup, { severity, field, message }: Shortfall): Finding {
+  const path = field === 'machineType' ? machineTypePath(manifest, machineTypes[0] ?? '') : field;
+  return (severity === 'error' ? fieldError : fieldNotice)(manifest, path, message);
+}
