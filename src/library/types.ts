@@ -34,6 +34,8 @@ export interface WarmPoolStatus {
   spareNodes?: { wanted: number; ready: number };
   /** What is wrong now. It is meant for people, and may quote an instance, so escape it for where it is shown. */
   lastError: string | null;
+  /** For people too. Present for a day after AWS has terminated a parked instance that it had no room to start. */
+  failedWakes?: string;
 }
 
 /** So many of one thing that AWS charges for. Here and below, an amount is null where it is not known. */

@@ -121,3 +121,17 @@ test('after an outage in the middle of a refresh, it carries on', async () => {
   expect(world.messages).toContain('Cannot refresh the pool of gpu: Rate exceeded');
   expect({ tags: world.tags(), size: world.group.size() }).toEqual({ tags: [2, 2], size: 2 });
 });
+
+test('a pool is left alone while AWS lacks capacity, and refreshed soon after with no failure on record', async () => {
+  const world = await settled();
+  const { group } = world;
+  group.members.pop();
+  group.fail('', 'Insufficient capacity.');
+  world.isFrozen = true;
+  world.publish(2);
+  await world.advance(400);
+  expect({ record: world.record(), tags: world.tags() }).toEqual({ record: {}, tags: [1] });
+  world.isFrozen = false;
+  await world.advance(500);
+  expect(world.tags()).toEqual([2, 2]);
+});

@@ -1,6 +1,6 @@
 import { errorMessage } from '../../api/errors.js';
 import type { StoredReport } from '../../content/reports.js';
-import { DAY } from '../../clients/clock.js';
+import { DAY, MINUTE } from '../../clients/clock.js';
 import { isInService } from '../../pool/instance.js';
 import { type EffectiveContent, listMissingArtifacts, listWarmUpFailures } from '../../pool/readiness.js';
 import { describeShortage, isScalingOut, isShortLaunch } from '../../pool/shortage.js';
@@ -9,8 +9,8 @@ import { findLaunchSuspension } from '../../pool/suspension.js';
 import type { InspectedGroup, InspectedInstance } from './inspect.js';
 
 const MAX_ERRORS = 5;
-/** Long enough for the morning after, although the pool has refilled. */
-const LOSS_SHOWN_MS = DAY;
+/** Once the pool has refilled. Scripts stop on an error, so it must not last as long as the report. */
+const FAILED_WAKE_ERROR_MS = 60 * MINUTE;
 const NO_WORKLOAD_IMAGES =
   "The workloads' images have never been read; run `kwarm rolling-update warmpool --yes` with access to the API";
 
@@ -40,7 +40,7 @@ export function describePoolErrors(
     listingError === undefined ? undefined : errorMessage(listingError),
     contentError,
     findLaunchSuspension(group)?.message,
-    describeLostInstances(pool, now),
+    describeFailedWakes(pool, now, isShort ? DAY : FAILED_WAKE_ERROR_MS),
     refreshError,
     ...distinct.map(({ subject, reason }) => `${subject}: ${reason}`),
     spareError && `Spare nodes: ${spareError}`,
@@ -52,21 +52,21 @@ export function describePoolErrors(
   return [...errors.slice(0, MAX_ERRORS), ...more].join('; ') || null;
 }
 
-interface Cause {
-  subject: string;
-  reason: string;
-}
-
-/** The parked instances that EC2 had no room to start. */
-function describeLostInstances({ failures }: InspectedGroup, now: Date): string | undefined {
+/** The parked instances that EC2 had no room to start, in the last `period` milliseconds. */
+export function describeFailedWakes({ failures }: InspectedGroup, now: Date, period = DAY): string | undefined {
   const [latest, ...earlier] = failures
     .filter(isShortLaunch)
-    .filter(({ isFromPool, at }) => isFromPool && now.getTime() - at.getTime() < LOSS_SHOWN_MS);
+    .filter(({ isFromPool, at }) => isFromPool && now.getTime() - at.getTime() < period);
   if (!latest) return undefined;
   const instance = latest.instanceId ? `The parked instance ${latest.instanceId}` : 'A parked instance';
   const others = earlier.length > 0 ? `, like ${earlier.length} before it,` : '';
   const time = latest.at.toISOString().replace(/:\d+\.\d+/, '');
   return `${instance}${others} could not start at ${time} and was terminated: ${describeShortage(latest)}`;
+}
+
+interface Cause {
+  subject: string;
+  reason: string;
 }
 
 function findLaunchFailure({ failures }: InspectedGroup, reports: Map<string, StoredReport>): Cause[] {

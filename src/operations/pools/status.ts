@@ -7,7 +7,7 @@ import { findLaunchSuspension } from '../../pool/suspension.js';
 import { readRefreshRecord } from '../../refresh/record.js';
 import type { ClusterOptions } from '../options.js';
 import { connectToInspect, type Freshness, type InspectedGroup, inspectGroups } from './inspect.js';
-import { describePoolErrors } from './last-error.js';
+import { describeFailedWakes, describePoolErrors } from './last-error.js';
 import { checkSpareNodes, type SpareNodeCheck } from './spare-nodes.js';
 
 export interface WarmPoolStatus {
@@ -20,6 +20,8 @@ export interface WarmPoolStatus {
   warming: number;
   spareNodes?: SpareNodeCheck['counts'];
   lastError: string | null;
+  /** Present for a day after a shortage has cost the pool an instance. */
+  failedWakes?: string;
 }
 
 export interface PoolCheck {
@@ -52,6 +54,7 @@ async function checkPool(cloud: Cloud, pool: InspectedGroup, reports: Map<string
   const [wanted, spare] = await Promise.all([readStatedSize(cloud, pool), checkSpareNodes(cloud, pool)]);
   const parked = pool.instances.filter(({ state, ec2 }) => state.phase === 'parked' && ec2);
   const count = (freshness: Freshness): number => parked.filter((each) => each.freshness === freshness).length;
+  const failedWakes = describeFailedWakes(pool, cloud.clock.date());
   const status: WarmPoolStatus = {
     group: pool.name,
     wanted,
@@ -61,6 +64,7 @@ async function checkPool(cloud: Cloud, pool: InspectedGroup, reports: Map<string
     warming: pool.instances.filter(({ state }) => state.phase === 'warming').length,
     ...(spare && { spareNodes: spare.counts }),
     lastError: describePoolErrors(pool, parked, reports, cloud.clock.date(), spare?.error),
+    ...(failedWakes && { failedWakes }),
   };
   const problem = status.ready < wanted ? describeUnreadyPool(status, pool) : undefined;
   return { status, problem, content: pool.survey?.content };

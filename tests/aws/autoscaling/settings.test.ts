@@ -29,7 +29,7 @@ test('removed settings are cleared, and no call has the empty list that means al
   const { cloud, autoScaling } = mockCloud();
   const old = { ...plain, SuspendProcesses: ['Launch'], MaxInstanceLifetime: 86_400, InstanceProtection: true };
   await autoscalingGroup.update({ name: 'a', fields: old }, { ...plain, SuspendProcesses: [] }, cloud);
-  expect(listCalls(autoScaling)).toEqual(['ResumeProcesses', 'UpdateAutoScalingGroup']);
+  expect(listCalls(autoScaling)).toEqual(['UpdateAutoScalingGroup', 'ResumeProcesses']);
   expect(listInputs(autoScaling, aws.ResumeProcessesCommand)).toMatchObject([{ ScalingProcesses: ['Launch'] }]);
   expect(listInputs(autoScaling, aws.UpdateAutoScalingGroupCommand)).toMatchObject([
     { MaxInstanceLifetime: 0, NewInstancesProtectedFromScaleIn: false },

@@ -243,6 +243,18 @@ describe('a group', () => {
       throw new AwsError('InvalidAMIID.NotFound', 'No such image');
     };
     pass();
-    expect(group.activities).toMatchObject([{ StatusCode: 'Failed', StatusMessage: 'No such image' }]);
+    expect(group.activities).toMatchObject([{ StatusCode: 'Failed', StatusMessage: 'No such image Launching EC2 instance failed.' }]);
+  });
+
+  test('terminates a parked instance that EC2 does not start, and tries the next after a pause', () => {
+    const { world, group, power, resize, pass } = started({ max: 2, pool: { MinSize: 2 } });
+    world.start = world.launch = () => {
+      throw new AwsError('InsufficientInstanceCapacity', 'Insufficient capacity.');
+    };
+    resize(1);
+    expect(power).toEqual(['terminated', 'stopped']);
+    expect(group.activities.find(({ StatusCode }) => StatusCode === 'Failed').Description).toContain('from warm pool');
+    pass(5);
+    expect(power).toEqual(['terminated', 'terminated']);
   });
 });

@@ -126,3 +126,16 @@ test.for([
   mockCluster(holding(...names), { content: published([], { daemonSetsFor: NODE }), workloads }, list);
   expect((await validateCluster({ pools: true })).failures.map(({ message }) => message)).toEqual(messages);
 });
+
+test.for([
+  ['AWS', 'Repeated failures', false, 'AWS has suspended launches'],
+  ['a person', 'User suspended at 2026-10-01T08:00:00Z', true, 'gpu: launches are suspended'],
+])('launches that %s has suspended are shown', async ([, SuspensionReason, isReady, text]) => {
+  const group = { SuspendedProcesses: [{ ProcessName: 'Launch', SuspensionReason }] };
+  const { events, onEvent } = mockCluster(holding('app:1'), { group });
+  const { ready, failures } = await validateCluster({ onEvent });
+  expect({ ready, shown: isReady ? events : failures }).toMatchObject({
+    ready: isReady,
+    shown: [{ message: expect.stringContaining(text) }],
+  });
+});

@@ -189,3 +189,42 @@ test.for([
 ])('a pool that %s gets advice that suits it', async ([, pool, advice]) => {
   expect((await check(pool)).problem).toContain(advice);
 });
+
+const failedWake = (id, hoursAgo) => ({
+  StatusCode: 'Failed',
+  Description: `Launching a new EC2 instance from warm pool: ${id}`,
+  StatusMessage: 'Insufficient capacity. Launching EC2 instance failed.',
+  // The virtual clock is at 0.
+  StartTime: new Date(-hoursAgo * 3_600_000),
+});
+
+test('parked instances that could not start are named for a day, although the pool has refilled', async () => {
+  const activities = [launch('Successful', 'i-8', 1), failedWake('i-3', 7), failedWake('i-2', 8), failedWake('i-1', 25)];
+  expect((await check({ instances: [READY, READY], activities })).status.failedWakes).toBe(
+    'The parked instance i-3, like 1 before it, could not start at 1969-12-31T17:00Z and was terminated: ' +
+      'AWS lacks capacity (Insufficient capacity.)',
+  );
+});
+
+test.for([
+  [0.5, [READY, READY], true],
+  [2, [READY, READY], false],
+  [2, [READY], true],
+])('a wake that failed %d hours ago is an error for an hour, or while the pool is short', async ([hours, instances, isError]) => {
+  const { status } = await check({ instances, activities: [failedWake('i-1', hours)] });
+  expect(status.lastError).toBe(isError ? status.failedWakes : null);
+});
+
+test('a scale-out that the quota refuses is named, although the pool is full', async () => {
+  const activities = [{ ...launch('Failed', '', 1), StatusMessage: 'VcpuLimitExceeded' }];
+  const { status } = await check({ instances: [READY, READY], activities, group: { DesiredCapacity: 1 } });
+  expect(status.lastError).toBe('A launch failed: the vCPU quota is used up (VcpuLimitExceeded)');
+});
+
+test.for([
+  ['User suspended at 2026-10-01T08:00:00Z', /^launches are suspended .*no Launch in suspendProcesses$/],
+  ['Any other text', /^AWS has suspended launches.*Any other text.*`kwarm update cluster --yes`$/],
+])('launches that are suspended with "%s" are shown with the cure', async ([SuspensionReason, pattern]) => {
+  const group = { SuspendedProcesses: [{ ProcessName: 'Launch', SuspensionReason }] };
+  expect((await check({ instances: [READY, READY], group })).status.lastError).toMatch(pattern);
+});

@@ -6,6 +6,7 @@ import { ElasticLoadBalancingV2Client } from '@aws-sdk/client-elastic-load-balan
 import { IAMClient } from '@aws-sdk/client-iam';
 import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { PricingClient } from '@aws-sdk/client-pricing';
+import { ServiceQuotasClient } from '@aws-sdk/client-service-quotas';
 import { STSClient } from '@aws-sdk/client-sts';
 import { mockClient } from 'aws-sdk-client-mock';
 import { onTestFinished } from 'vitest';
@@ -17,13 +18,14 @@ export const MACHINE = { image: 'ami-1', machineType: 'm5.large' };
 
 /** An empty account whose S3 keeps what it is given. */
 export function account() {
-  const clients = [S3Client, EC2Client, STSClient, IAMClient, AutoScalingClient, ElasticLoadBalancingV2Client];
+  const clients = [S3Client, EC2Client, STSClient, IAMClient, AutoScalingClient, ElasticLoadBalancingV2Client, ServiceQuotasClient];
   const mocks = clients.map((client) => mockClient(client));
   onTestFinished(() => mocks.forEach((mock) => mock.restore()));
   const [s3, ec2, sts, iam] = mocks;
   for (const mock of mocks) mock.resolves({});
   const pricing = mockClient(PricingClient).callsFake((request) => ({ PriceList: findProducts(request) }));
   onTestFinished(() => pricing.restore());
+  mocks.at(-1).resolves({ Quota: { Value: 1000 } });
   sts.resolves({ Account: '111111111111' });
   iam.callsFake(({ RoleName, InstanceProfileName }) =>
     (RoleName ?? InstanceProfileName) ? Promise.reject(awsError('NoSuchEntityException')) : {},

@@ -21,6 +21,15 @@ async function previewImpact(before, after) {
 }
 
 describe('offline', () => {
+  test('another reservation replaces only parked instances, and another preference none', async () => {
+    const reserved = (id, preference) => pooled({}, { capacityReservation: { id, preference } });
+    expect(await previewImpact(reserved('cr-1'), reserved('cr-2'))).toEqual(
+      entry('none', 'replace', 'capacityReservation.id: cr-1 -> cr-2', 'Tags'),
+    );
+    const preferring = await previewImpact(reserved('cr-1'), reserved('cr-1', 'capacity-reservations-only'));
+    expect(preferring).toMatchObject([{ serving: 'none', parked: 'none' }]);
+  });
+
   test('spare nodes are named, and touch no instance', async () => {
     const withSpares = (spareNodes) => pooled({ spareNodes }, {}, { clusterAutoscaler: { enabled: true } });
     expect(await previewImpact(withSpares(0), withSpares(2))).toEqual(entry('none', 'none', 'spareNodes: 0 -> 2'));
