@@ -17,13 +17,19 @@ const activity = (time, subject, StatusMessage = undefined) => ({
 
 test.for([
   [NO_CAPACITY, 'capacity'],
-  ['We currently do not have sufficient g5.xlarge capacity in the Availability Zone you requested (us-east-1a).', 'capacity'],
+  [
+    'We currently do not have sufficient g5.xlarge capacity in the Availability Zone you requested (us-east-1a).',
+    'capacity',
+  ],
   ['Could not launch On-Demand Instances. InsufficientInstanceCapacity - …', 'capacity'],
   ['There is no Spot capacity available that matches your request.', 'capacity'],
   ['You have requested more vCPU capacity than your current vCPU limit of 0 allows for the instance bucket', 'quota'],
   ['Could not launch On-Demand Instances. VcpuLimitExceeded - …', 'quota'],
   ['Max spot instance count exceeded.', 'quota'],
-  ['The requested reservation does not have sufficient compatible and available capacity for this request.', 'reservation'],
+  [
+    'The requested reservation does not have sufficient compatible and available capacity for this request.',
+    'reservation',
+  ],
   ['There are not enough free addresses in subnet', undefined],
 ])('AWS\'s "%s" is a shortage of %s', ([message, shortage]) => {
   expect(listFailedLaunches([activity(1, '', message)])[0].shortage).toBe(shortage);
@@ -57,7 +63,10 @@ describe('a refresh of three', () => {
 
   test('gives way once a scale-out has lacked room, even if a later launch has found some', () => {
     const { group, next } = surged();
-    group.activities.push(activity(2, ' into warm pool: i-2'), activity(1, ' from warm pool: i-1', 'VcpuLimitExceeded'));
+    group.activities.push(
+      activity(2, ' into warm pool: i-2'),
+      activity(1, ' from warm pool: i-1', 'VcpuLimitExceeded'),
+    );
     expect(next()).toEqual({ action: 'fail', cause: expect.stringContaining('the vCPU quota is used up') });
   });
 
@@ -86,6 +95,9 @@ describe('after a failed wake', () => {
 
   test('a pool that is full again is refreshed', async () => {
     const world = afterFailedWake();
-    expect({ failure: (await world.refresh()).failure, tags: world.tags() }).toEqual({ failure: undefined, tags: [2, 2] });
+    expect({ failure: (await world.refresh()).failure, tags: world.tags() }).toEqual({
+      failure: undefined,
+      tags: [2, 2],
+    });
   });
 });

@@ -30,8 +30,15 @@ test('another target makes parked instances stale, and none that serves', async 
   const targets = { serving: 'cr-1', old: 'cr-1', without: undefined, current: 'cr-2' };
   const Instances = Object.entries(targets).map(([InstanceId, target]) => ({ InstanceId, Tags: tag(target) }));
   ec2.on(DescribeInstancesCommand).resolves({ Reservations: [{ Instances }] });
-  autoScaling.on(DescribeWarmPoolCommand).resolves({ Instances: ['old', 'without', 'current', 'unlisted'].map((id) => member(id)) });
-  const group = { LaunchTemplate, Tags: tag('cr-2'), Instances: [member('serving', 'InService')], WarmPoolConfiguration: {} };
+  autoScaling
+    .on(DescribeWarmPoolCommand)
+    .resolves({ Instances: ['old', 'without', 'current', 'unlisted'].map((id) => member(id)) });
+  const group = {
+    LaunchTemplate,
+    Tags: tag('cr-2'),
+    Instances: [member('serving', 'InService')],
+    WarmPoolConfiguration: {},
+  };
   const stale = (await inspectInstances(cloud, group)).filter(({ staleness }) => staleness);
   expect(stale).toMatchObject([
     { id: 'old', staleness: 'launched for the capacity reservation cr-1' },

@@ -243,7 +243,9 @@ describe('a group', () => {
       throw new AwsError('InvalidAMIID.NotFound', 'No such image');
     };
     pass();
-    expect(group.activities).toMatchObject([{ StatusCode: 'Failed', StatusMessage: 'No such image Launching EC2 instance failed.' }]);
+    expect(group.activities).toMatchObject([
+      { StatusCode: 'Failed', StatusMessage: 'No such image Launching EC2 instance failed.' },
+    ]);
   });
 
   test('terminates a parked instance that EC2 does not start, and tries the next after a pause', () => {

@@ -14,7 +14,11 @@ const sized = (minSize, maxSize, more = {}) => ({ minSize, maxSize, rollingUpdat
 const pooled = (size, pool = {}) => sized(0, size, { warmPool: { minSize: size, refreshSurge: 1, ...pool } });
 
 /** Checks groups of g5.xlarge. `serving` has the ids in service, by group. */
-async function check(specs, account, { concern = NEW, serving = {}, arrange = () => {}, stop = new AbortController() } = {}) {
+async function check(
+  specs,
+  account,
+  { concern = NEW, serving = {}, arrange = () => {}, stop = new AbortController() } = {},
+) {
   const mocks = mockAccount(account);
   arrange(mocks);
   const groups = Object.entries(specs).map(([name, spec]) => group({ machineType: 'g5.xlarge', ...spec }, name));
@@ -71,7 +75,12 @@ test.for([
   ['a minimum that does not fit', sized(3, 3), { limits: { [G]: 8 } }, ['error minSize']],
   ['a maximum that does not fit', sized(1, 3), { limits: { [G]: 8 } }, ['notice maxSize']],
   ['an empty group with no quota', sized(0, 1), { limits: { [G]: 0 } }, ['notice maxSize']],
-  ["no room for a roll's surge", sized(2, 2, { rollingUpdate: {} }), { limits: { [G]: 8 } }, ['notice rollingUpdate.maxSurge']],
+  [
+    "no room for a roll's surge",
+    sized(2, 2, { rollingUpdate: {} }),
+    { limits: { [G]: 8 } },
+    ['notice rollingUpdate.maxSurge'],
+  ],
   ['a pool that fills one by one', pooled(2), { limits: { [G]: 4 } }, ['notice warmPool', 'notice maxSize']],
   ['a pool with no room to warm', pooled(1), { ...foreign(), limits: { [G]: 4 } }, ['error warmPool']],
   [
@@ -81,7 +90,12 @@ test.for([
     ['notice warmPool.refreshSurge'],
   ],
   ["someone else's instance", sized(2, 2), foreign(), ['error minSize']],
-  ['one of a type that no group has', sized(1, 1), { ...foreign({ InstanceType: 'g6.4xlarge' }), limits: { [G]: 16 } }, ['error minSize']],
+  [
+    'one of a type that no group has',
+    sized(1, 1),
+    { ...foreign({ InstanceType: 'g6.4xlarge' }), limits: { [G]: 16 } },
+    ['error minSize'],
+  ],
   ['one of another family', sized(2, 2), foreign({ InstanceType: 'm5.xlarge' }), []],
   ['one that is Spot', sized(2, 2), foreign({ InstanceLifecycle: 'spot' }), []],
   ['one in a Capacity Block', sized(2, 2), foreign({ InstanceLifecycle: 'capacity-block' }), []],
@@ -89,14 +103,24 @@ test.for([
   ['Spot with no Spot quota', sized(1, 1, { maxPrice: '1' }), { limits: { [G_SPOT]: 0 } }, ['error machineType']],
   ['another type to fall back on', sized(2, 2, mixed()), { limits: { [G]: 0 } }, []],
   ['two types that fit only together', sized(2, 2, mixed()), { limits: { [G]: 4, [STANDARD]: 4 } }, []],
-  ['two types with no quota', sized(1, 1, mixed()), { limits: { [G]: 0, [STANDARD]: 0 } }, ['error mixedInstancesPolicy.instances.0']],
+  [
+    'two types with no quota',
+    sized(1, 1, mixed()),
+    { limits: { [G]: 0, [STANDARD]: 0 } },
+    ['error mixedInstancesPolicy.instances.0'],
+  ],
   [
     'a Spot share above the base',
     sized(1, 2, mixed({ instances: ['g5.xlarge'], onDemandBase: 1, onDemandAboveBase: 0 })),
     { limits: { [G_SPOT]: 0 } },
     ['notice maxSize'],
   ],
-  ['types that AWS picks', sized(1, 1, { mixedInstancesPolicy: { instanceRequirements: {} } }), { limits: { [G]: 0 } }, []],
+  [
+    'types that AWS picks',
+    sized(1, 1, { mixedInstancesPolicy: { instanceRequirements: {} } }),
+    { limits: { [G]: 0 } },
+    [],
+  ],
 ])('%s is judged as EC2 would', async ([, gpu, account, expected]) => {
   expect((await check({ gpu }, account)).summary).toEqual(expected);
 });
@@ -135,18 +159,25 @@ describe('a group that exists', () => {
   });
 
   test('is not refused for a minimum that it already had', async () => {
-    const { summary } = await check({ gpu: sized(3, 4) }, account, { concern: NOTHING_NEW, serving: { gpu: ['i-1', 'i-2'] } });
+    const { summary } = await check({ gpu: sized(3, 4) }, account, {
+      concern: NOTHING_NEW,
+      serving: { gpu: ['i-1', 'i-2'] },
+    });
     expect(summary).toEqual(['notice minSize']);
   });
 
   test('has room to wake where its own instances are warming now', async () => {
-    const { wakes } = await check({ gpu: { ...pooled(2), maxSize: 3, warmPool: { minSize: 2 } } }, account, { serving: { gpu: ['i-1'] } });
+    const { wakes } = await check({ gpu: { ...pooled(2), maxSize: 3, warmPool: { minSize: 2 } } }, account, {
+      serving: { gpu: ['i-1'] },
+    });
     expect(wakes).toEqual({ gpu: { wanted: 2, possible: 1 } });
   });
 });
 
 describe('a reservation', () => {
-  const targeting = (more = {}, size = sized(2, 2)) => ({ gpu: { ...size, capacityReservation: { id: 'cr-1', ...more } } });
+  const targeting = (more = {}, size = sized(2, 2)) => ({
+    gpu: { ...size, capacityReservation: { id: 'cr-1', ...more } },
+  });
   const holding = (more) => ({ limits: { [G]: 8 }, reservations: [reservation(more)] });
 
   test.for([
@@ -161,8 +192,18 @@ describe('a reservation', () => {
     ['is targeted', targeting(), holding(), []],
     ['has ended', { gpu: sized(2, 2) }, holding({ State: 'expired' }), []],
     ['another account shares', targeting(), { ...holding({ OwnerId: '999999999999' }), limits: { [G]: 0 } }, []],
-    ['is all that a larger group may use', targeting({ preference: ONLY }, sized(1, 3)), { reservations: [reservation()] }, ['notice maxSize']],
-    ['is required, but not there', { gpu: sized(1, 1, { capacityReservation: { preference: ONLY } }) }, {}, ['error machineType']],
+    [
+      'is all that a larger group may use',
+      targeting({ preference: ONLY }, sized(1, 3)),
+      { reservations: [reservation()] },
+      ['notice maxSize'],
+    ],
+    [
+      'is required, but not there',
+      { gpu: sized(1, 1, { capacityReservation: { preference: ONLY } }) },
+      {},
+      ['error machineType'],
+    ],
     ['is not active yet', targeting(), holding({ State: 'scheduled' }), ['notice capacityReservation.id']],
   ])('that %s is counted as EC2 would', async ([, specs, account, expected]) => {
     expect((await check(specs, account)).summary).toEqual(expected);
@@ -211,7 +252,11 @@ describe('a reservation', () => {
 
 describe('asking AWS', () => {
   test('reads each quota once, and only those of the groups in question', async () => {
-    const { quotas } = await check({ a: sized(1, 1), b: sized(1, 1), other: sized(1, 1, { machineType: 'm5.xlarge' }) });
+    const { quotas } = await check({
+      a: sized(1, 1),
+      b: sized(1, 1),
+      other: sized(1, 1, { machineType: 'm5.xlarge' }),
+    });
     expect(listInputs(quotas, GetServiceQuotaCommand)).toEqual([{ ServiceCode: 'ec2', QuotaCode: G }]);
   });
 
@@ -233,7 +278,9 @@ describe('asking AWS', () => {
 
   test('still refuses a quota of 0 where the instances cannot be listed', async () => {
     const arrange = ({ ec2 }) =>
-      ec2.on(DescribeInstancesCommand, { Filters: [{ Name: 'instance-state-name', Values: ['running'] }] }).rejects(awsError('Throttling'));
+      ec2
+        .on(DescribeInstancesCommand, { Filters: [{ Name: 'instance-state-name', Values: ['running'] }] })
+        .rejects(awsError('Throttling'));
     const { summary } = await check({ gpu: sized(1, 1) }, { limits: { [G]: 0 } }, { arrange });
     expect(summary).toEqual(['error machineType', 'notice machineType']);
   });

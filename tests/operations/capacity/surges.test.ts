@@ -14,7 +14,8 @@ function setUp(limit, ...states) {
   list.mockResolvedValue([{ outputs: { id: 'lt-1' }, fields: { InstanceType: 'g5.xlarge' } }]);
   onTestFinished(() => list.mockRestore());
   const instances = states.map((name) => ({ state: parseLifecycleState(name) }));
-  const check = () => checkSurges(mocks.cloud, [{ name: 'gpu', autoScalingGroup: 'gpu', role: 'Node', instances }], () => 1);
+  const check = () =>
+    checkSurges(mocks.cloud, [{ name: 'gpu', autoScalingGroup: 'gpu', role: 'Node', instances }], () => 1);
   return { ...mocks, check };
 }
 
@@ -32,7 +33,10 @@ test.for([
 
 test('a roll with nothing to replace asks nothing', async () => {
   const { check, quotas, autoScaling } = setUp(0);
-  expect({ notices: await check(), calls: [...quotas.calls(), ...autoScaling.calls()] }).toEqual({ notices: [], calls: [] });
+  expect({ notices: await check(), calls: [...quotas.calls(), ...autoScaling.calls()] }).toEqual({
+    notices: [],
+    calls: [],
+  });
 });
 
 test('a roll goes on without access to the quotas', async () => {

@@ -22,8 +22,9 @@ async function listFindings(spec) {
     .resolves({ InstanceTypeOfferings });
   const loaded = loadResolved(manifests({ subnets }, { machineType: 'm5.large', ...spec }));
   const group = loaded.groups.find(({ name }) => name === 'nodes');
-  return [...checkZones(group, await findOfferings(group.machineTypes, cloud))]
-    .map(({ severity, message }) => `${severity}: ${message}`);
+  return [...checkZones(group, await findOfferings(group.machineTypes, cloud))].map(
+    ({ severity, message }) => `${severity}: ${message}`,
+  );
 }
 
 test.each([
@@ -38,4 +39,3 @@ test.each([
 ])("a group's types are checked against its zones: %j", async (spec, findings) => {
   expect(await listFindings(spec)).toEqual(findings);
 });
-

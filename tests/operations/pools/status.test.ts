@@ -199,7 +199,12 @@ const failedWake = (id, hoursAgo) => ({
 });
 
 test('parked instances that could not start are named for a day, although the pool has refilled', async () => {
-  const activities = [launch('Successful', 'i-8', 1), failedWake('i-3', 7), failedWake('i-2', 8), failedWake('i-1', 25)];
+  const activities = [
+    launch('Successful', 'i-8', 1),
+    failedWake('i-3', 7),
+    failedWake('i-2', 8),
+    failedWake('i-1', 25),
+  ];
   expect((await check({ instances: [READY, READY], activities })).status.failedWakes).toBe(
     'The parked instance i-3, like 1 before it, could not start at 1969-12-31T17:00Z and was terminated: ' +
       'AWS lacks capacity (Insufficient capacity.)',
@@ -210,10 +215,13 @@ test.for([
   [0.5, [READY, READY], true],
   [2, [READY, READY], false],
   [2, [READY], true],
-])('a wake that failed %d hours ago is an error for an hour, or while the pool is short', async ([hours, instances, isError]) => {
-  const { status } = await check({ instances, activities: [failedWake('i-1', hours)] });
-  expect(status.lastError).toBe(isError ? status.failedWakes : null);
-});
+])(
+  'a wake that failed %d hours ago is an error for an hour, or while the pool is short',
+  async ([hours, instances, isError]) => {
+    const { status } = await check({ instances, activities: [failedWake('i-1', hours)] });
+    expect(status.lastError).toBe(isError ? status.failedWakes : null);
+  },
+);
 
 test('a scale-out that the quota refuses is named, although the pool is full', async () => {
   const activities = [{ ...launch('Failed', '', 1), StatusMessage: 'VcpuLimitExceeded' }];

@@ -18,7 +18,15 @@ export const MACHINE = { image: 'ami-1', machineType: 'm5.large' };
 
 /** An empty account whose S3 keeps what it is given. */
 export function account() {
-  const clients = [S3Client, EC2Client, STSClient, IAMClient, AutoScalingClient, ElasticLoadBalancingV2Client, ServiceQuotasClient];
+  const clients = [
+    S3Client,
+    EC2Client,
+    STSClient,
+    IAMClient,
+    AutoScalingClient,
+    ElasticLoadBalancingV2Client,
+    ServiceQuotasClient,
+  ];
   const mocks = clients.map((client) => mockClient(client));
   onTestFinished(() => mocks.forEach((mock) => mock.restore()));
   const [s3, ec2, sts, iam] = mocks;

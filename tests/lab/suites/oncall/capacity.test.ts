@@ -20,7 +20,9 @@ async function run(args, on = cluster) {
   const { exitCode, all, stdout } = await on.kwarm(args, { reject: false, all: true });
   const writes = lab.calls
     .slice(since)
-    .filter(({ action, params }) => !/^(Describe|Get|Head|List)/.test(action) && !JSON.stringify(params).includes('lock'))
+    .filter(
+      ({ action, params }) => !/^(Describe|Get|Head|List)/.test(action) && !JSON.stringify(params).includes('lock'),
+    )
     .map(({ action }) => action);
   return { exitCode, all, stdout, writes };
 }

@@ -54,7 +54,11 @@ test.for([
 test.for([
   ['a higher maximum', {}, { maxSize: 3 }],
   ['resuming launches', { suspendProcesses: ['Launch'] }, { suspendProcesses: [] }],
-  ['an image that the controller refreshes', pool({ refresh: 'Automatic' }), pool({ refresh: 'Automatic', additionalImages: ['a.io/b:1'] })],
+  [
+    'an image that the controller refreshes',
+    pool({ refresh: 'Automatic' }),
+    pool({ refresh: 'Automatic', additionalImages: ['a.io/b:1'] }),
+  ],
 ])('%s is only a notice', async ([, before, after]) => {
   expect((await update(before, after)).severities).toEqual(['notice']);
 });
