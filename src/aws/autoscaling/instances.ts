@@ -37,7 +37,9 @@ export async function inspectInstances(cloud: Cloud, group: Group): Promise<Auto
     const isMisplaced = subnet !== undefined && !getSubnetIds(group).includes(subnet);
     const launch = JSON.stringify([instance.LaunchTemplate, instance.InstanceType]);
     if (!isMisplaced && !reasons.has(launch)) reasons.set(launch, await findStaleReason(cloud, group, instance));
-    const staleness = isMisplaced ? `${subnet} is no longer among its subnets` : (reasons.get(launch) ?? (state.inPool ? describeReservationChange(group, launched?.get(id)) : undefined));
+    const staleness = isMisplaced
+      ? `${subnet} is no longer among its subnets`
+      : (reasons.get(launch) ?? (state.inPool ? describeReservationChange(group, launched?.get(id)) : undefined));
     inspected.push({ id, state, zone, machineType: instance.InstanceType, subnet, staleness });
   }
   return inspected;

@@ -24,13 +24,17 @@ export interface WakeOutlook {
   possible: number;
 }
 
-const KEEP_FROM_WAKING: Shortfall['field'][] = ['machineType', 'minSize', 'warmPool'];
+export interface CapacityCheck {
+  findings: Finding[];
+  /** By group. It lacks a pool that could not be judged. */
+  wakes: Map<string, WakeOutlook>;
+}
 
-/** Checks groups against the account's vCPU quotas and capacity reservations. `wakes` lacks a pool that it cannot judge. */
+/** Checks groups against the account's vCPU quotas and capacity reservations. */
 export async function checkCapacity(
   { manifests: { cluster, groups }, machines, onAws, concerns }: CapacityQuestion,
   clients: CapacityClients,
-): Promise<{ findings: Finding[]; wakes: Map<string, WakeOutlook> }> {
+): Promise<CapacityCheck> {
   const existing = new Map(onAws.map((group) => [group.AutoScalingGroupName, group]));
   const demands = groups.map((group) => ({
     ...toDemand(cluster.manifest, group, existing.get(group.autoScalingGroup)),
@@ -59,9 +63,10 @@ export async function checkCapacity(
   const judged = account.gaps.length > 0 ? [] : demands.filter(({ pool, concern }) => pool && concern);
   const wakes = judged.map((demand) => {
     const wanted = countWakes(demand);
-    const lack = shortfalls.find(({ group, field }) => group === demand.name && KEEP_FROM_WAKING.includes(field));
-    const missing = lack?.field === 'warmPool' && !isError(lack) ? lack.missing : wanted;
-    return [demand.name, { wanted, possible: Math.max(wanted - (lack ? missing : 0), 0) }] as const;
+    const own = shortfalls.filter(({ group }) => group === demand.name);
+    const isStuck = own.some((each) => isError(each) || each.field === 'minSize');
+    const missing = isStuck ? wanted : (own.find(({ field }) => field === 'warmPool')?.missing ?? 0);
+    return [demand.name, { wanted, possible: Math.max(wanted - missing, 0) }] as const;
   });
   return { findings, wakes: new Map(wakes) };
 }

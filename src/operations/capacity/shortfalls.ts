@@ -87,6 +87,7 @@ export function listShortfalls(demands: Demand[], account: Account, deleted: str
     ...atRest,
     ...checkOccasion(RUNNING_POOL, queue, room, account),
     ...OCCASIONS.flatMap((occasion) => checkOccasion(occasion, queue, room.copy(), account)),
+    ...concerned.flatMap((demand) => checkReplacements(demand, isLeaving, account) ?? []),
   ];
   // What a group lacks at rest explains all the rest.
   return all.filter((each) => (atRest.find(({ group }) => group === each.group) ?? each) === each);
@@ -125,6 +126,20 @@ function checkWarming(demand: Demand, room: Headroom, account: Account): Shortfa
   const fit = room.copy().take(demand, countAtRest(demand), 1);
   const lead = `the pool of ${name} cannot fill, as an instance runs while it warms`;
   return toShortfall({ demand, severity: 'error', field: 'warmPool', lead, wanted: pool.size }, fit, account);
+}
+
+/** A larger type may fit once and not for every node. A control-plane member is terminated before its successor launches. */
+function checkReplacements(
+  demand: Demand,
+  isLeaving: (instance: RunningInstance) => boolean,
+  account: Account,
+): Shortfall | undefined {
+  const { name, serving, max } = demand;
+  const [own, wanted] = [new Set(serving), Math.min(serving.length, max)];
+  if (wanted === 0) return undefined;
+  const fit = Headroom.measure(account, (each) => own.has(each.id) || isLeaving(each)).take(demand, 0, wanted);
+  const lead = `${wanted - fit.missing} of the ${wanted} instances of ${name} could be replaced, even once they are gone`;
+  return toShortfall({ demand, severity: 'notice', field: 'machineType', lead, wanted }, fit, account);
 }
 
 /** Takes from `shared` what each group gets. */

@@ -24,9 +24,7 @@ export async function checkSurges(
   targets: GroupRollPlan[],
   getMaxSurge: SurgeLimit = () => 0,
 ): Promise<string[]> {
-  const due = targets.filter(
-    ({ role, instances, outdated = [] }) => role !== 'ControlPlane' && instances.length + outdated.length > 0,
-  );
+  const due = targets.filter(({ instances, outdated = [] }) => instances.length + outdated.length > 0);
   if (due.length === 0) return [];
   try {
     const groups = await readOwnedGroups(cloud);
@@ -34,7 +32,7 @@ export async function checkSurges(
       const group = groups.find(({ AutoScalingGroupName }) => AutoScalingGroupName === target.autoScalingGroup);
       return group ? [await readDemand(cloud, group, target, getMaxSurge)] : [];
     });
-    const surging = demands.filter(({ types, surges }) => types.length > 0 && surges.refresh + surges.roll > 0);
+    const surging = demands.filter(({ types }) => types.length > 0);
     if (surging.length === 0) return [];
     const account = await readAccount(surging, new Map(), { ...cloud, signal: limitCheckTime(cloud.signal) });
     cloud.signal?.throwIfAborted();
@@ -48,7 +46,7 @@ export async function checkSurges(
 
 /** Its sizes are held at what it has, so that only the surges ask for more. */
 async function readDemand(cloud: Cloud, group: Group, target: GroupRollPlan, getMaxSurge: SurgeLimit): Promise<Demand> {
-  const { name, autoScalingGroup, instances, outdated = [] } = target;
+  const { name, autoScalingGroup, role, instances, outdated = [] } = target;
   const [serving, size] = [listServing(group), desiredPoolSize(group)];
   const parked = [...instances, ...outdated].filter(isWarm).length;
   const content = parked > 0 ? await readGroupContent(cloud.configBase, name) : undefined;
@@ -63,7 +61,10 @@ async function readDemand(cloud: Cloud, group: Group, target: GroupRollPlan, get
     pool: hasPool(group) ? { size, sizeAtMax: size, isRunning } : undefined,
     surges: {
       refresh: countRefreshSurge(content?.published.refreshSurge ?? '100%', size, parked),
-      roll: Math.min(getMaxSurge(name, serving.length), instances.filter((each) => !isWarm(each)).length),
+      roll:
+        role === 'ControlPlane'
+          ? 0
+          : Math.min(getMaxSurge(name, serving.length), instances.filter((each) => !isWarm(each)).length),
     },
     concern: NOTHING_NEW,
   };

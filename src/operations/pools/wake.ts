@@ -1,11 +1,12 @@
-import { fieldError, type Finding } from '../../api/finding.js';
+import { errorMessage, rethrowIfFatal } from '../../api/errors.js';
+import { fieldError, fieldNotice } from '../../api/finding.js';
 import type { ResolvedManifests } from '../../api/resolved/resolve.js';
 import { describeGroups } from '../../aws/autoscaling/reads.js';
 import { findOfferings } from '../../aws/compute/machine-type.js';
 import type { AwsClients } from '../../clients/aws/clients.js';
 import type { WaitContext } from '../../clients/clock.js';
 import { findLaunchSuspension } from '../../pool/suspension.js';
-import { checkCapacity, type WakeOutlook } from '../capacity/check.js';
+import { checkCapacity, type CapacityCheck } from '../capacity/check.js';
 import { checkZones } from '../capacity/zones.js';
 import type { Machines } from '../update/lookups/machines.js';
 import { limitCheckTime } from '../update/preflight/check.js';
@@ -15,7 +16,21 @@ export async function checkWakes(
   manifests: ResolvedManifests,
   machines: Machines,
   clients: AwsClients & WaitContext,
-): Promise<{ findings: Finding[]; wakes: Map<string, WakeOutlook> }> {
+): Promise<CapacityCheck> {
+  try {
+    return await checkPooledGroups(manifests, machines, clients);
+  } catch (error) {
+    rethrowIfFatal(clients, error);
+    const message = `whether the pools could start was not checked: ${errorMessage(error)}`;
+    return { findings: [fieldNotice(manifests.cluster.manifest, [], message)], wakes: new Map() };
+  }
+}
+
+async function checkPooledGroups(
+  manifests: ResolvedManifests,
+  machines: Machines,
+  clients: AwsClients & WaitContext,
+): Promise<CapacityCheck> {
   const { cluster, groups } = manifests;
   const pooled = groups.filter(({ warmPool }) => warmPool);
   const [onAws, offerings] = await Promise.all([

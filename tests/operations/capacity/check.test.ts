@@ -158,6 +158,17 @@ describe('a group that exists', () => {
     expect((await check({ gpu: sized(2, 2) }, account, { serving: { gpu: ['i-1', 'i-2'] } })).summary).toEqual([]);
   });
 
+  test('is told if its nodes cannot all become a larger type', async () => {
+    const small = {
+      limits: { [STANDARD]: 4 },
+      instances: ['i-1', 'i-2'].map((id) => running(id, 'gpu', { InstanceType: 't3.medium' })),
+    };
+    const { text } = await check({ gpu: sized(2, 2, { machineType: 'm5.xlarge' }) }, small, {
+      serving: { gpu: ['i-1', 'i-2'] },
+    });
+    expect(text).toMatch(/^1 of the 2 instances of gpu could be replaced/);
+  });
+
   test('is not refused for a minimum that it already had', async () => {
     const { summary } = await check({ gpu: sized(3, 4) }, account, {
       concern: NOTHING_NEW,

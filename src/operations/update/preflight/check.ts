@@ -28,7 +28,10 @@ export interface PreflightCheck {
 
 /** The same time limit, for a check that another command makes. */
 export function limitCheckTime(interrupt: AbortSignal | undefined): AbortSignal {
-  return AbortSignal.any([AbortSignal.timeout(CHECK_TIMEOUT_MS), ...(interrupt ? [interrupt] : [])]);
+  // Node.js 20 may collect the signal of `AbortSignal.timeout` while only `any` refers to it.
+  const timeout = new AbortController();
+  setTimeout(() => timeout.abort(), CHECK_TIMEOUT_MS).unref();
+  return AbortSignal.any([timeout.signal, ...(interrupt ? [interrupt] : [])]);
 }
 
 /** For findings that hold only under a condition, which each then starts with. */
