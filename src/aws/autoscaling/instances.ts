@@ -1,5 +1,4 @@
 import type { Instance, TerminateInstanceInAutoScalingGroupCommandInput } from '@aws-sdk/client-auto-scaling';
-import { TAGS } from '../../api/names.js';
 import { ignoring } from '../../clients/aws/error.js';
 import { waitFor } from '../../clients/poll.js';
 import { type GroupInstance, isInLaunchHook, isTerminating, isWarm, parseInstance } from '../../pool/instance.js';
@@ -10,6 +9,7 @@ import { parseTags } from '../tags.js';
 import { ignoreNotFound, retryWhileBusy } from './errors.js';
 import { fromLaunchResponse } from './launch.js';
 import { describeGroups, type Group, readLiveAndWarmInstances, getSubnetIds } from './reads.js';
+import { RESERVATION_TAG } from './reservation.js';
 
 /** An instance of a group, live or warm. */
 export interface AutoScalingInstance extends GroupInstance {
@@ -55,7 +55,7 @@ async function findStaleReason(cloud: Cloud, group: Group, instance: Instance): 
 
 /** A stopped instance keeps the target of its launch, and cannot start once that has ended. One that serves runs on. */
 function describeReservationChange(group: Group, instance: Ec2Instance | undefined): string | undefined {
-  const [target, wanted] = [instance?.tags, parseTags(group.Tags)].map((tags) => tags?.[TAGS.capacityReservation]);
+  const [target, wanted] = [instance?.tags, parseTags(group.Tags)].map((tags) => tags?.[RESERVATION_TAG]);
   if (!instance || target === wanted) return undefined;
   return `launched for ${target ? `the capacity reservation ${target}` : 'no capacity reservation'}`;
 }

@@ -1,5 +1,13 @@
 import type { AutoScalingGroup, CapacityReservationSpecification } from '@aws-sdk/client-auto-scaling';
-import type { CapacityReservation } from '../../api/settings/purchasing.js';
+
+/** On a group, and so on its instances: the id or resource group that they were launched for. */
+export const RESERVATION_TAG = 'kwarm/capacity-reservation';
+
+interface CapacityReservation {
+  preference: Exclude<CapacityReservationSpecification['CapacityReservationPreference'], 'default' | undefined>;
+  id?: string;
+  resourceGroupArn?: string;
+}
 
 /** The Capacity Reservations that a group launches into. All are absent for AWS's default. */
 export type ReservationFields = {

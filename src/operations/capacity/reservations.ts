@@ -20,7 +20,10 @@ export function* checkReservation(
   const found = reservations?.find(({ CapacityReservationId }) => CapacityReservationId === id);
   if (id && reservations) {
     const problem = found ? whyUnusable(found, group, image) : `is not among this account's in ${region}; name another`;
-    if (problem) return yield fieldError(manifest, [FIELD, 'id'], `${id} ${problem}`);
+    if (problem) {
+      yield fieldError(manifest, [FIELD, 'id'], `${id} ${problem}`);
+      return;
+    }
     if (found?.State !== 'active')
       yield fieldNotice(
         manifest,

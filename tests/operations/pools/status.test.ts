@@ -55,7 +55,10 @@ test('the rows are the pools that are to stay, by name, and the reports are list
     leaving: { group: { WarmPoolConfiguration: { Status: 'PendingDelete' } } },
   });
   expect((await checkPools(cloud)).map(({ status }) => status.group)).toEqual(['cpu', 'gpu']);
-  expect(listInputs(s3, ListObjectsV2Command)).toHaveLength(1);
+  expect(listInputs(s3, ListObjectsV2Command).map(({ Prefix }) => Prefix)).toEqual([
+    'c.io/reports/latest/',
+    'c.io/reports/abandoned/',
+  ]);
 });
 
 test('each check asks EC2 anew, so that an instance launched during a watch counts', async () => {

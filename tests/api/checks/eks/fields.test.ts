@@ -68,6 +68,7 @@ const HONOURED = {
     associatePublicIp: false,
     autoscale: false,
     capacityRebalance: true,
+    capacityReservation: { id: 'cr-1' },
     compressUserData: true,
     cpuCredits: 'standard',
     detailedInstanceMonitoring: true,
