@@ -109,6 +109,7 @@ function listRequiredCalls(plan) {
       'ec2:ReplaceRoute': table,
       'ec2:TerminateInstances': [instance('team-1')],
       's3:AbortMultipartUpload in control-plane/etcd-store': own(snapshot),
+      's3:DeleteObject in content/prune-reports': own(...REPORT_FOLDERS.map((folder) => reportKey(folder, 'AROA:i-1'))),
       's3:DeleteObject in control-plane/etcd-store': own(snapshot),
       's3:DeleteObject in spare-nodes/loop': own(SPARE_REPORT_KEY),
       's3:DeleteObject in workloads/document': pool('workloads'),
@@ -129,6 +130,7 @@ function listRequiredCalls(plan) {
         ...findUrls(plan.fields('ClusterFile/addons.yaml').Contents).map(object),
       ],
       's3:ListBucket in content/optional-object': listing(poolKey('workloads', 'a'), poolKey('refreshes', 'a')),
+      's3:ListBucket in content/prune-reports': listing('reports/'),
       's3:ListBucket in content/reports': listing('reports/latest/', 'reports/abandoned/'),
       's3:ListBucket in content/scale-outs': listing('reports/scaleouts/'),
       's3:ListBucket in control-plane/etcd-store': listing(ETCD_KEYS.snapshots, ...records),
@@ -191,6 +193,18 @@ describe.each([
         terminate: false,
       },
     );
+  });
+
+  test.each(['nodes', 'masters'])("the role of the %s may read no log, and write no other instance's", (role) => {
+    const may = (action, userId) =>
+      allowedTo(plan, role)(action, {
+        resource: `arn:aws:s3:::state/${NAME}/${reportKey('logs', userId)}`,
+        context: { 'aws:userid': USER_ID },
+      });
+    expect({ read: may('s3:GetObject', USER_ID), write: may('s3:PutObject', `${USER_ID}1`) }).toEqual({
+      read: false,
+      write: false,
+    });
   });
 
   test("a worker may pull its pool's image from ECR", () => {

@@ -38,6 +38,8 @@ export function withoutCredentials(text: string): string {
   return text.replace(/(?<=:\/\/)[^]*@/, '...@').replace(/(?<=:\/\/[^?]*\?)[^]+/, '...');
 }
 
+export const MASK = '(sensitive)';
+
 /** Shorter text is more often an ordinary word, without which a message could not be understood. */
 const MIN_SECRET_LENGTH = 8;
 
@@ -47,7 +49,7 @@ export function withoutValues(message: string, values: unknown): string {
   return texts
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), Buffer.from(text).toString('base64')])
     .sort((a, b) => b.length - a.length)
-    .reduce((rest, text) => rest.replaceAll(text, '(sensitive)'), message);
+    .reduce((rest, text) => rest.replaceAll(text, MASK), message);
 }
 
 function* listStrings(value: unknown): Generator<string> {

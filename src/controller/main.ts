@@ -38,6 +38,7 @@ import { PoolCounts } from './pool-counts.js';
 import { refreshPools } from './pool-refreshes.js';
 import { preferWarmGroups } from './priorities/warm-first.js';
 import { PublishedPools } from './published-pools.js';
+import { keepReportsPruned } from './report-pruning.js';
 import { clearRestoredMarks, readLastRestore } from './restored-marks.js';
 import { createPodRoutesLoop } from './routes.js';
 import { createSourceDestCheckLoop } from './source-dest-check.js';
@@ -125,6 +126,7 @@ async function runController(config: KubeadmNodeConfig, signal: AbortSignal): Pr
       refreshPools({ ...context, configBase, pools, clusterName: config.ClusterName }, leaderSignal),
       preferWarmGroups({ ...context, pools, counts, clusterName: config.ClusterName }, leaderSignal),
       collectMetrics({ ...context, configBase, counts, metrics }, leaderSignal),
+      keepReportsPruned({ ...context, configBase }, leaderSignal),
       keepAddonsApplied({ config, log, signal: leaderSignal }),
       runNodeLoops(loops, kube, log, leaderSignal),
       handleTerminations(leaderSignal),

@@ -54,6 +54,9 @@ export function modelAgentLaunch(context: ModelContext, group: NodeGroup, launch
     else if (customProfile) tags[TAGS.iamRole] = facts.profileRoles.get(customProfile) ?? UNKNOWN;
     const script = renderUserData({
       region: cluster.region,
+      configBase: facts.configBase,
+      group: group.name,
+      autoScalingGroup: group.autoScalingGroup,
       node,
       agent: { url: `${facts.configBase}/${agentKey}`, sha256: facts.bundles[agent] },
       config: { url: `${facts.configBase}/${configKey}`, sha256: read.output(config, 'sha256') },

@@ -1,6 +1,6 @@
 import { errorMessage } from '../api/errors.js';
 import type { NodeConfig } from '../api/formats/node-config.js';
-import { type Clock, MINUTE, SECOND } from '../clients/clock.js';
+import { type Clock, MINUTE, SECOND, settlesWithin } from '../clients/clock.js';
 import type { Log } from '../clients/journal.js';
 import type { ContentFollower } from './content/follower.js';
 import type { NodeAccess } from './history/node.js';
@@ -8,6 +8,8 @@ import type { ScaleOutRecorder } from './history/recorder.js';
 import type { Launch, LifecycleHook } from './lifecycle/lifecycle-hook.js';
 import type { Reporter } from './lifecycle/reporter.js';
 import type { TargetState } from './lifecycle/target-state.js';
+import type { LogSection } from './logs/collect.js';
+import type { LogUploader } from './logs/uploader.js';
 import type { NodePrograms } from './prepare/node-programs.js';
 import { PermanentError, retryForever } from './retry.js';
 
@@ -26,9 +28,11 @@ export interface AgentRole<C extends NodeConfig> {
   deregister(signal: AbortSignal): Promise<void>;
   /** Sees to it that the Node is drained, by the controller or by the instance itself. */
   handleTermination(signal: AbortSignal): Promise<void>;
+  /** The last lines of the programs that only this role runs, for the instance's log. */
+  readLogs?(isJoining: boolean, signal: AbortSignal): Promise<LogSection[]>;
 }
 
-export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs' | 'ownNode'> {
+export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs' | 'ownNode' | 'readLogs'> {
   targets: AsyncIterable<TargetState>;
   /** Installs and configures everything, and has containerd start. A change of target state does not abort it. */
   prepare(): Promise<void>;
@@ -42,6 +46,7 @@ export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs' | 'ownNode
   readAhead(signal: AbortSignal): Promise<void>;
   reporter: Pick<Reporter, 'update' | 'updateAndFlush'>;
   scaleOuts?: Pick<ScaleOutRecorder, 'enterPool' | 'finishWarming' | 'enterService'>;
+  logUploader: Pick<LogUploader, 'flush'>;
   hook: Pick<LifecycleHook, 'keepAlive' | 'answer'>;
   clock: Clock;
   log: Log;
@@ -49,11 +54,15 @@ export interface Agent extends Omit<AgentRole<NodeConfig>, 'programs' | 'ownNode
 
 type Stage = (agent: Agent, signal: AbortSignal) => Promise<void>;
 
+/** How long the log's upload may hold up a healthy instance, and one that has failed. */
+const BRIEF_FLUSH = 2 * SECOND;
+const LAST_FLUSH = 10 * SECOND;
+
 const STAGES: Record<TargetState, Stage> = {
   pool: warmUp,
   service: enterService,
   standby: stayInCluster,
-  termination: (agent, signal) => agent.handleTermination(signal),
+  termination: terminate,
 };
 
 /** The whole life of an instance. Every step may be repeated, so each boot starts from the top. */
@@ -71,6 +80,14 @@ export async function runAgent(agent: Agent): Promise<void> {
   } finally {
     stage.abort();
   }
+}
+
+/** After a bug, which ends the process. Without this, an agent that keeps crashing would only time out. */
+export async function reportCrash({ reporter, logUploader, log, clock }: Agent, error: unknown): Promise<void> {
+  const { signal } = new AbortController();
+  log.error(`The agent crashed: ${(error instanceof Error && error.stack) || errorMessage(error)}`);
+  const reported = reporter.updateAndFlush({ reason: `The agent crashed: ${errorMessage(error)}` }, signal);
+  await Promise.all([settlesWithin({ clock }, BRIEF_FLUSH, reported), logUploader.flush(BRIEF_FLUSH, signal)]);
 }
 
 /** Preparing is the same for every target, so it need not wait for one. */
@@ -105,7 +122,10 @@ async function warmUp(agent: Agent, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     await agent.scaleOuts?.finishWarming();
     signal.throwIfAborted();
-    await agent.reporter.updateAndFlush({ phase: 'warm', reason: undefined }, signal);
+    await Promise.all([
+      agent.reporter.updateAndFlush({ phase: 'warm', reason: undefined }, signal),
+      agent.logUploader.flush(BRIEF_FLUSH, signal),
+    ]);
     signal.throwIfAborted();
     // Last, because AWS may then stop a reused instance at once.
     await agent.deregister(signal);
@@ -147,6 +167,12 @@ async function stayInCluster(agent: Agent, signal: AbortSignal): Promise<void> {
   });
 }
 
+/** AWS may switch the instance off at any moment from here on. */
+async function terminate(agent: Agent, signal: AbortSignal): Promise<void> {
+  await Promise.all([agent.handleTermination(signal), agent.logUploader.flush(LAST_FLUSH, signal)]);
+  await agent.logUploader.flush(LAST_FLUSH, signal);
+}
+
 /** Holds the launch while the work runs, then lets it continue, or abandons it if the work failed. */
 async function withLifecycleHook(
   agent: Agent,
@@ -154,7 +180,7 @@ async function withLifecycleHook(
   signal: AbortSignal,
   work: () => Promise<void>,
 ): Promise<void> {
-  const { hook, reporter, content, log } = agent;
+  const { hook, reporter, logUploader, content, log } = agent;
   for (let attempt = 1; ; attempt++) {
     let pause = MINUTE;
     const answered = new AbortController();
@@ -168,7 +194,10 @@ async function withLifecycleHook(
       if (signal.aborted) return;
       log.error(errorMessage(error));
       // First, because an abandoned instance is soon gone.
-      await reporter.updateAndFlush({ phase: 'abandoned', reason: errorMessage(error) }, signal);
+      await Promise.all([
+        reporter.updateAndFlush({ phase: 'abandoned', reason: errorMessage(error) }, signal),
+        logUploader.flush(LAST_FLUSH, signal),
+      ]);
       if (await hook.answer(launch, 'ABANDON', signal)) return;
       reporter.update({ phase: 'failed' });
       if (error instanceof PermanentError) pause = pauseAfterPermanentError(launch, attempt);

@@ -7,7 +7,7 @@ import { awsRequestHandler } from '../clients/aws/request-handler.js';
 import { S3Folder } from '../clients/aws/s3-folder.js';
 import { s3Client } from '../clients/aws/s3.js';
 import { SECOND, systemClock as clock } from '../clients/clock.js';
-import { journal as log } from '../clients/journal.js';
+import { journal } from '../clients/journal.js';
 import { programRunner } from '../clients/program.js';
 import type { Agent, AgentRole } from './agent.js';
 import { resolveContainerdPaths } from './containerd/config.js';
@@ -20,6 +20,9 @@ import { LifecycleHook } from './lifecycle/lifecycle-hook.js';
 import { createReportSender } from './lifecycle/report-sender.js';
 import { Reporter } from './lifecycle/reporter.js';
 import { watchTargetState } from './lifecycle/target-state.js';
+import { observeLog, startLogUploads } from './logs/assemble.js';
+import { createRedactorLoader, redactReport } from './logs/secrets.js';
+import type { LogUploader } from './logs/uploader.js';
 import { agentDownloader } from './prepare/download.js';
 import { rebootIfDue } from './prepare/kernel-parameters.js';
 import { createPreparer } from './prepare/prepare.js';
@@ -46,8 +49,10 @@ export async function assembleAgent<C extends NodeConfig>(
   const autoScaling = checkedClient('autoscaling', new AutoScalingClient({ region, maxAttempts: 1, requestHandler }));
   const s3 = s3Client(region);
   const configBase = new S3Folder(s3, config.configBase);
+  let uploader: LogUploader | undefined = undefined;
+  const log = observeLog(journal, () => uploader?.notify());
   const shared = { host, clock, log, signal };
-  const { content, readAhead, pins, pullImages } = await assembleContent({
+  const { content, source, readAhead, pins, pullImages } = await assembleContent({
     ...shared,
     config,
     architecture,
@@ -56,11 +61,16 @@ export async function assembleAgent<C extends NodeConfig>(
     onChange: () => reporter.update(),
   });
   const sendReport = createReportSender(config, configBase);
+  const loadRedactor = createRedactorLoader({ config, host, listWarmUps: () => source.content.warmUp });
   const reporter: Reporter = new Reporter({
     ...shared,
     group: config.instanceGroup,
     describeContent: (phase) => content.describe(phase),
-    send: (report) => sendReport(report.phase === 'abandoned' ? 'abandoned' : 'latest', JSON.stringify(report)),
+    send: async (report) =>
+      sendReport(
+        report.phase === 'abandoned' ? 'abandoned' : 'latest',
+        JSON.stringify(await redactReport(report, loadRedactor)),
+      ),
   });
 
   const context: AgentContext<C> = {
@@ -80,8 +90,18 @@ export async function assembleAgent<C extends NodeConfig>(
   const send = (text: string) => sendReport('scaleouts', text);
   const scaleOuts =
     node && (await ScaleOutRecorder.open({ ...shared, group: config.instanceGroup, node, content, send }));
+  const { logUploader, join } = await startLogUploads({
+    ...shared,
+    log: journal,
+    role: membership,
+    loadRedactor,
+    send: (text) => sendReport('logs', text),
+  });
+  uploader = logUploader;
   return {
     ...membership,
+    join,
+    logUploader,
     targets: watchTargetState(context, signal),
     prepare: createPreparer(context, programs, signal),
     waitForContainerd: (stage) => programs.waitForContainerd({ ...context, signal: stage }),

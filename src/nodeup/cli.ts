@@ -5,7 +5,7 @@ import { errorMessage } from '../api/errors.js';
 import type { NodeConfig } from '../api/formats/node-config.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { journal as log } from '../clients/journal.js';
-import { runAgent } from './agent.js';
+import { reportCrash, runAgent } from './agent.js';
 import { runFetch } from './artifacts/fetch/child.js';
 import { FETCH_FLAG, type FetchRequest } from './artifacts/fetch/protocol.js';
 import { READ_AHEAD_FLAG } from './artifacts/read-ahead.js';
@@ -48,7 +48,9 @@ export async function runCli<C extends NodeConfig>(
       process.stdout.write(JSON.stringify(outcome), () => process.exit(0));
     } else {
       log.info(`Starting for the group ${config.instanceGroup} of ${config.ClusterName}`);
-      await runAgent(await assembleAgent(config, [nodejs, bundle, configPath], role, signal));
+      const agent = await assembleAgent(config, [nodejs, bundle, configPath], role, signal);
+      process.on('uncaughtException', (error) => void reportCrash(agent, error).finally(() => process.exit(1)));
+      await runAgent(agent);
     }
   } catch (error) {
     // With a flag, stdout is for the answer, and stderr is logged.

@@ -1,7 +1,7 @@
 import { DescribeLifecycleHooksCommand } from '@aws-sdk/client-auto-scaling';
 import { describe, expect, test, vi } from 'vitest';
 import { systemClock as clock } from '../../src/clients/clock.js';
-import { runAgent } from '../../src/nodeup/agent.js';
+import { reportCrash, runAgent } from '../../src/nodeup/agent.js';
 import { LifecycleHook } from '../../src/nodeup/lifecycle/lifecycle-hook.js';
 import { watchTargetState } from '../../src/nodeup/lifecycle/target-state.js';
 import { PermanentError } from '../../src/nodeup/retry.js';
@@ -393,6 +393,30 @@ test.each([undefined, new Error('HTTP 503'), 'Warmed:Terminated', 'Terminated', 
 );
 
 /** The agent starts as soon as time first passes. */
+test.for([
+  ['parks', async () => {}, 2000, WARMED],
+  ['is abandoned', () => Promise.reject(new Error('no image')), 10_000, 'Warmed:Pending:Wait ABANDON'],
+])('the log is flushed before an instance %s', async ([, outcome, limit, answer]) => {
+  const { group, warm, logUploader, pass } = boot();
+  group.enterPool();
+  warm.mockImplementation(outcome);
+  logUploader.flush.mockImplementation(taking(2));
+  await pass(1);
+  expect({ answers: group.answers, limit: logUploader.flush.mock.calls[0][0] }).toEqual({ answers: [], limit });
+  await pass(3);
+  expect(group.answers).toEqual([answer]);
+});
+
+test('a crash is logged and reported, and a report that hangs does not keep the agent from restarting', async () => {
+  const pass = fakeTime();
+  const [log, reporter] = [recordingLog(), { updateAndFlush: vi.fn(taking(100)) }];
+  const reported = reportCrash({ log, reporter, logUploader: { flush: async () => {} }, clock }, new TypeError('bug'));
+  await pass(2);
+  await reported;
+  expect(log.lines).toEqual([expect.stringMatching(/^error: The agent crashed: TypeError: bug\n +at /)]);
+  expect(reporter.updateAndFlush.mock.calls[0][0]).toEqual({ reason: 'The agent crashed: bug' });
+});
+
 function boot() {
   const pass = fakeTime();
   const signal = untilTestEnds();
@@ -412,6 +436,7 @@ function boot() {
     handleTermination: step(),
     scaleOuts: { enterPool: vi.fn(), finishWarming: step(), enterService: vi.fn() },
     reporter: { update: vi.fn(), updateAndFlush: step() },
+    logUploader: { flush: step() },
   };
   const content = { prefetch: vi.fn(), warm: step(), follow: step(), sleepUnlessChanged: clock.sleep };
   const hook = new LifecycleHook({ name: 'kops-warmpool', group: 'nodes', autoScaling, metadata, clock, log });

@@ -4,6 +4,7 @@ import { escapeControlCharacters } from '../output/terminal.js';
 import { addAccessCommands } from './access.js';
 import { addClusterCommands } from './cluster.js';
 import { addCreateCommands } from './create.js';
+import { addLogsCommand } from './logs.js';
 import { addManifestCommands } from './manifests.js';
 import { addPoolCommands } from './pools.js';
 import { addRestoreCommands } from './restore.js';
@@ -44,6 +45,7 @@ export function buildProgram(): Command {
   addClusterCommands(verbs);
   addAccessCommands(verbs);
   addPoolCommands(verbs);
+  addLogsCommand(verbs);
   addRestoreCommands(verbs);
   addRollCommands(verbs);
   addSshCommands(verbs);

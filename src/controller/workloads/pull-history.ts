@@ -1,9 +1,9 @@
-import { type EC2Client, paginateDescribeInstances } from '@aws-sdk/client-ec2';
+import type { EC2Client } from '@aws-sdk/client-ec2';
 import { TAGS } from '../../api/names.js';
-import { collect } from '../../clients/aws/paging.js';
 import type { S3Folder } from '../../clients/aws/s3-folder.js';
 import type { PullHistory } from '../../pool/workload-content.js';
 import { readPullHistory } from '../../refresh/survey.js';
+import { listInstanceIds } from '../instance-ids.js';
 
 export type ReadPullHistory = (group: string, signal: AbortSignal) => Promise<PullHistory>;
 
@@ -13,17 +13,9 @@ export interface PullHistoryContext {
   configBase: Pick<S3Folder, 'keys' | 'objects' | 'read'>;
 }
 
-/** Unlike Auto Scaling, EC2 gives a group's live and warm instances in one call. */
-export function createPullHistoryReader({ clusterId, ec2: client, configBase }: PullHistoryContext): ReadPullHistory {
-  return async (group, abortSignal) => {
-    const Filters = [
-      { Name: `tag:${TAGS.clusterId}`, Values: [clusterId] },
-      { Name: `tag:${TAGS.group}`, Values: [group] },
-      { Name: 'instance-state-name', Values: ['pending', 'running', 'stopping', 'stopped'] },
-    ];
-    const pages = paginateDescribeInstances({ client }, { Filters }, { abortSignal });
-    const instances = await collect(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
-    const ids = instances.flatMap(({ InstanceId }) => InstanceId ?? []);
+export function createPullHistoryReader({ clusterId, ec2, configBase }: PullHistoryContext): ReadPullHistory {
+  return async (group, signal) => {
+    const ids = await listInstanceIds(ec2, { [TAGS.clusterId]: clusterId, [TAGS.group]: group }, signal);
     return readPullHistory(configBase, group, ids);
   };
 }

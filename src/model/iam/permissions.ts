@@ -10,11 +10,12 @@ import type { ModelContext } from '../context.js';
 import { nodeConfigFolder, roleSlug } from '../names.js';
 import { artifactPermissions } from './artifact-permissions.js';
 import { compactStatements } from './compact.js';
-import { denyContentWrites, denyPrivateObjects } from './denials.js';
+import { denyContentWrites, denyLogReads, denyPrivateObjects } from './denials.js';
 import { launchHookPermissions } from './hook-permissions.js';
 import { configArn, MAX_INLINE_CHARACTERS, permitListing, buildPolicy, policySize, s3Arn } from './policy.js';
 import { pullPermissions } from './pull-permissions.js';
 
+/** `any-folder` is the short form, for a policy that has no room for the other. */
 type ReportScope = 'each-folder' | 'any-folder';
 
 const FOLLOWED_FOLDERS = [POOL_FOLDERS.content, POOL_FOLDERS.workloads];
@@ -51,6 +52,7 @@ function agentPermissions(context: ModelContext, role: Role, fillsCaches: boolea
     downloadPermission(context, role),
     ...pullPermissions(context, role, fillsCaches),
     reportPermission(context, reports),
+    ...(reports === 'each-folder' ? [denyLogReads(context)] : []),
     // A bucket may be encrypted with a customer's key. This opens no object that the other statements do not.
     permit(['kms:Decrypt', 'kms:GenerateDataKey'], '*', { StringLike: { 'kms:ViaService': 's3.*.amazonaws.com' } }),
     // AWS cannot narrow these to a resource.

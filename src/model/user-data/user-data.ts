@@ -6,6 +6,10 @@ import { BOOTSTRAP, WRONG_CHECKSUM_STATUS } from './bootstrap.js';
 
 export interface UserDataInput {
   region: string;
+  /** These three are for reporting that the agent did not start, and abandoning the launch. */
+  configBase: string;
+  group: string;
+  autoScalingGroup: string;
   /** A Node.js `.tar.gz` with one top folder. */
   node: Record<Architecture, RemoteFile>;
   agent: RemoteFile;
@@ -22,7 +26,18 @@ export interface UserDataInput {
  * moment, and whatever user data has not done by then is never done.
  */
 export function renderUserData(input: UserDataInput): string {
-  const { region, node, agent, config, proxy, awaitsOtherParts, dropIns = {} } = input;
+  const {
+    region,
+    configBase,
+    group,
+    autoScalingGroup,
+    node,
+    agent,
+    config,
+    proxy,
+    awaitsOtherParts,
+    dropIns = {},
+  } = input;
   const downloads = { NODE_AMD64: node.amd64, NODE_ARM64: node.arm64, AGENT: agent, CONFIG: config };
   const settings = Object.entries(downloads).flatMap(([name, { url, sha256 }]) => [
     `${name}_URL=${quote(url)}`,
@@ -36,6 +51,9 @@ mkdir -p /opt/kwarm
 ${awaitsOtherParts ? `touch ${FIRST_BOOT}\n` : ''}
 cat >/opt/kwarm/bootstrap.sh <<'END_OF_BOOTSTRAP'
 REGION=${quote(region)}
+CONFIG_BASE=${quote(configBase)}
+GROUP=${quote(group)}
+AUTO_SCALING_GROUP=${quote(autoScalingGroup)}
 ${settings.join('\n')}
 ${awaitsOtherParts ? AWAIT_CLOUD_INIT : ''}${BOOTSTRAP}END_OF_BOOTSTRAP
 
@@ -63,7 +81,7 @@ function formatDropIn([path, text]: [string, string]): string {
 const FIRST_BOOT = '/run/kwarm-first-boot';
 
 // Not by After=cloud-final.service: that unit follows multi-user.target, which wants this one, and makes a cycle.
-const AWAIT_CLOUD_INIT = `while [[ -e ${FIRST_BOOT} && $(systemctl is-active cloud-final.service) == activating ]]; do sleep 1; done
+const AWAIT_CLOUD_INIT = `while [[ $# == 0 && -e ${FIRST_BOOT} && $(systemctl is-active cloud-final.service) == activating ]]; do sleep 1; done
 `;
 
 // Not after network-online.target: the agent waits for the network itself, and loads in the meantime.
@@ -74,6 +92,8 @@ StartLimitIntervalSec=0
 
 [Service]
 ExecStart=/bin/bash /opt/kwarm/bootstrap.sh
+ExecStopPost=-/bin/bash /opt/kwarm/bootstrap.sh after_stop
+TimeoutStopSec=90
 SyslogIdentifier=kwarm-agent
 Restart=always
 RestartSec=3

@@ -59,7 +59,10 @@ export interface ContentClients {
 export async function assembleContent(
   options: ContentOptions,
   clients = createContentClients(options),
-): Promise<{ content: ContentFollower } & Pick<Agent, 'readAhead'> & Pick<AgentContext, 'pins' | 'pullImages'>> {
+): Promise<
+  { content: ContentFollower; source: Pick<ContentSource, 'content'> } & Pick<Agent, 'readAhead'> &
+    Pick<AgentContext, 'pins' | 'pullImages'>
+> {
   const { config, clock } = options;
   const shared = { ...options, ...clients };
   const [source, ledger] = await Promise.all([ContentSource.open(options), ImageLedger.open(options)]);
@@ -94,6 +97,7 @@ export async function assembleContent(
   const keeper = combineKeepers({ images, artifacts, warmUps });
   return {
     content: new ContentFollower({ ...shared, hasPool: config.warmPoolImages !== undefined, source, keeper, disk }),
+    source,
     pins: createPins({ source, keeper: images, ledger, clock }),
     pullImages: (only) => images.pullNodeImages(only),
     readAhead: (signal) => readAhead(options, artifacts.listReadAhead(source.content.artifacts), signal),

@@ -35,7 +35,7 @@ async function waitForKubelet(context: PrepareContext, ownNode: Pick<OwnNode, 'r
   let cause = '';
   const hasReported = async (): Promise<boolean> => {
     try {
-      cause = 'kubelet has not reported; see `journalctl -u kubelet`';
+      cause = 'kubelet has not reported; `kwarm logs` shows its last lines';
       return (await ownNode.read(signal))?.status?.nodeInfo?.bootID === boot;
     } catch (error) {
       signal.throwIfAborted();

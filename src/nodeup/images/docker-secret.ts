@@ -4,7 +4,7 @@ import { hasCode } from '../../clients/aws/error.js';
 import { type Clock, SECOND, timeoutSignal } from '../../clients/clock.js';
 import type { Host } from '../host.js';
 
-const COPY = '/var/lib/kwarm/dockerconfig.json';
+export const SECRET_COPY = '/var/lib/kwarm/dockerconfig.json';
 const S3_TIMEOUT_MS = 3 * SECOND;
 
 /**
@@ -15,7 +15,7 @@ export async function readSecretOrCopy(
   read: () => Promise<string | undefined>,
   { host, clock }: { host: Host; clock: Clock },
 ): Promise<string | undefined> {
-  const copy = await host.read(COPY);
+  const copy = await host.read(SECRET_COPY);
   let text: string | undefined;
   try {
     text = await (copy === undefined ? read() : raceAbort(read(), timeoutSignal({ clock }, S3_TIMEOUT_MS)));
@@ -25,11 +25,11 @@ export async function readSecretOrCopy(
       if (copy === undefined) throw error;
       return copy;
     }
-    await rm(host.path(COPY), { force: true });
+    await rm(host.path(SECRET_COPY), { force: true });
     throw error;
   }
-  if (text === undefined) await rm(host.path(COPY), { force: true });
+  if (text === undefined) await rm(host.path(SECRET_COPY), { force: true });
   // Several pulls may write it at once, and none depends on it.
-  else if (text !== copy) await host.write(COPY, text, 0o600).catch(() => undefined);
+  else if (text !== copy) await host.write(SECRET_COPY, text, 0o600).catch(() => undefined);
   return text;
 }

@@ -169,7 +169,7 @@ async function waitForRestoreAnswers(
     const names = waiting.join(', ');
     if (isLast) {
       throw new KwarmError(
-        `No answer from ${names} after ${wait / SECOND} s; \`journalctl -u kwarm-agent\` there says why. The request stands, and each member carries it out when it can. To keep waiting, run the command again with --snapshot ${options.snapshot ?? request.snapshot}.`,
+        `No answer from ${names} after ${wait / SECOND} s; \`kwarm logs INSTANCE\` says why. The request stands, and each member carries it out when it can. To keep waiting, run the command again with --snapshot ${options.snapshot ?? request.snapshot}.`,
       );
     }
     if (names !== reported) onEvent?.({ type: 'progress', message: `Waiting for ${names}` });

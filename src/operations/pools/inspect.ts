@@ -11,6 +11,7 @@ import type { FailedLaunch } from '../../pool/launches.js';
 import { classifyWarmInstance, listMissingContent, predatesContent } from '../../pool/readiness.js';
 import { type PoolSurvey, surveyPool } from '../../refresh/survey.js';
 import { connect } from '../connect.js';
+import { explainTimeouts } from '../logs/timeouts.js';
 import { getTaggedGroupName } from '../group-tags.js';
 import { type ClusterOptions, openCluster } from '../options.js';
 import { createWaitContext } from '../wait-context.js';
@@ -61,6 +62,7 @@ export async function inspectGroups(
     readReports(cloud, ids),
     ids.size > 0 ? ownedInstances(cloud) : undefined,
   ]);
+  await explainTimeouts(cloud, listed, reports);
   const inspected = await readEach(listed, async (each): Promise<InspectedGroup[]> => {
     const name = getTaggedGroupName(each.group);
     const pool = each.group.WarmPoolConfiguration ? await readPool(cloud, name, each.instances, reports) : {};

@@ -20,6 +20,11 @@ export async function DescribeInstances(cloud, request) {
   return ec2Page(cloud, 'Reservations', reservations, request, InstanceIds);
 }
 
+/** An instance's console is a null device, so EC2 never has any output to post. */
+export function GetConsoleOutput(cloud, { InstanceId }) {
+  return { InstanceId: findOwn(cloud, 'i', InstanceId).id, Timestamp: new Date() };
+}
+
 export function TerminateInstances(cloud, { InstanceIds }) {
   return { TerminatingInstances: change(cloud, InstanceIds, Object.keys(STATE_CODES), terminateInstance) };
 }

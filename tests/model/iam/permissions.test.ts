@@ -62,5 +62,5 @@ test.each([
     list: listAllowed('s3:ListBucket'),
     put: listAllowed('s3:PutObject'),
     remove: listAllowed('s3:DeleteObject'),
-  }).toEqual({ get: read, list: read, put: write, remove: write });
+  }).toEqual({ get: read, list: read, put: write, remove: role === 'masters' ? [...write, 'reports'] : write });
 });

@@ -18,7 +18,7 @@ export function controlPlanePermissions(context: ModelContext<KubeadmCluster>): 
       [AUTHORITIES_KEY, `${POOLS_FOLDER}/*`, `${REPORTS_FOLDER}/*.json`].map((key) => configArn(context, key)),
     ),
     permit(['s3:AbortMultipartUpload', 's3:GetObject', 's3:PutObject'], inFolders(etcd, drain)),
-    permit(['s3:DeleteObject'], configArn(context, `${ETCD_KEYS.snapshots}*`)),
+    permit(['s3:DeleteObject'], [configArn(context, `${ETCD_KEYS.snapshots}*`), ...inFolders(REPORTS_FOLDER)]),
     // The workloads' images and the refresh records. What an update publishes is YAML.
     permit(['s3:DeleteObject', 's3:PutObject'], configArn(context, `${POOLS_FOLDER}/*.json`)),
     permitListing(context, [etcd, POOLS_FOLDER, REPORTS_FOLDER]),

@@ -73,7 +73,7 @@ export class Joiner {
       await clock.sleep(pause, signal);
       waited += clock.now() - countedFrom;
     }
-    throw new Error('kubelet has not reported, or the Node has no pod range; see `journalctl -u kubelet`');
+    throw new Error('kubelet has not reported, or the Node has no pod range; `kwarm logs` shows its last lines');
   }
 
   /** It rejects only when the signal aborts. */

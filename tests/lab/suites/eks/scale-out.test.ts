@@ -44,11 +44,13 @@ test('a parked instance has never been a Node', async () => {
     kubelet: (await instance.journal()).match(/ kubelet\[\d+\]: .*/)?.[0],
     pools: await cluster.json('get', 'warmpools'),
     instances: await cluster.json('get', 'instances'),
+    log: (await cluster.kwarm(['logs', instance.dnsName])).stdout,
   }).toMatchObject({
     node: undefined,
     kubelet: undefined,
     pools: [{ group: 'nodes', ready: 1, lastError: null }],
     instances: [{ id: instance.id, upToDate: true }],
+    log: expect.stringContaining('The instance is warm'),
   });
 });
 

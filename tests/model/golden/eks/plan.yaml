@@ -218,6 +218,10 @@
           - arn:aws:s3:::state/test.example.com/reports/abandoned/${aws:userid}.json
           - arn:aws:s3:::state/test.example.com/reports/logs/${aws:userid}.log
           - arn:aws:s3:::state/test.example.com/reports/scaleouts/${aws:userid}.json
+      - Effect: Deny
+        Action:
+          - s3:Get*
+        Resource: arn:aws:s3:::state/test.example.com/reports/logs/*
       - Effect: Allow
         Action:
           - kms:Decrypt

@@ -699,7 +699,9 @@
       - Effect: Allow
         Action:
           - s3:DeleteObject
-        Resource: arn:aws:s3:::state/test.example.com/etcd/snapshots/*
+        Resource:
+          - arn:aws:s3:::state/test.example.com/etcd/snapshots/*
+          - arn:aws:s3:::state/test.example.com/reports/*
       - Effect: Allow
         Action:
           - s3:DeleteObject
@@ -907,6 +909,10 @@
           - arn:aws:s3:::state/test.example.com/reports/abandoned/${aws:userid}.json
           - arn:aws:s3:::state/test.example.com/reports/logs/${aws:userid}.log
           - arn:aws:s3:::state/test.example.com/reports/scaleouts/${aws:userid}.json
+      - Effect: Deny
+        Action:
+          - s3:Get*
+        Resource: arn:aws:s3:::state/test.example.com/reports/logs/*
       - Effect: Allow
         Action:
           - kms:Decrypt
