@@ -83,7 +83,12 @@ export const DOCKER_SECRET_KEY = `${SECRETS_FOLDER}/dockerconfig.json`;
 export const HUB_TOKEN_KEY = `${SECRETS_FOLDER}/huggingface-token`;
 
 /** By the names that commands and plans give the secrets. */
-export const SECRET_KEYS = { dockerconfig: DOCKER_SECRET_KEY, huggingface: HUB_TOKEN_KEY };
+export const SECRET_KEYS = {
+  dockerconfig: DOCKER_SECRET_KEY,
+  huggingface: HUB_TOKEN_KEY,
+  // Only in the state store, under a name that workers are denied even where that is `configBase`.
+  encryptionconfig: 'kwarm-encryption.json',
+};
 export type SecretName = keyof typeof SECRET_KEYS;
 
 /** Only a worker group can have a pool. */

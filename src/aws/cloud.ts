@@ -32,6 +32,12 @@ export interface Cloud extends AwsClients, WaitContext {
   poolSurges: PoolSurges;
   /** The secrets that nodes may be given, each as the state store holds it. */
   secrets: { folder: string; byName: Map<string, { key: string; read(): Promise<string | undefined> }> };
+  /** The state store's encryption keys, and the control plane's copy of them. */
+  encryption: {
+    key: string;
+    describe(cloud: Cloud): Promise<{ Keys: string[]; UpToDate: boolean } | undefined>;
+    publish(cloud: Cloud): Promise<void>;
+  };
   /** The certificate authorities, as the state store holds them. */
   authorities: { key: string; ensure(): Promise<string>; parseCertificate(text: string): string };
 }

@@ -32,6 +32,7 @@ import { artifactListing } from './s3/artifact-listing.js';
 import { bucket } from './s3/bucket.js';
 import { bundle } from './s3/bundle.js';
 import { clusterFile } from './s3/cluster-file.js';
+import { encryptionConfig } from './s3/encryption-config.js';
 import { issuerDiscovery } from './s3/issuer-discovery.js';
 import { keyset } from './s3/keyset.js';
 import { managedFile } from './s3/managed-file.js';
@@ -61,6 +62,7 @@ const FOR_KUBEADM: Resource<Cloud>[] = [
   clusterFile,
   ebsVolume,
   elasticIp,
+  encryptionConfig,
   iamManagedPolicy,
   internetGateway,
   issuerDiscovery,

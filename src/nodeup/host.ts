@@ -78,8 +78,8 @@ export class Host {
   }
 
   /** After a power cut the file has this content. */
-  async persist(path: string, content: string): Promise<void> {
-    await this.write(path, content);
+  async persist(path: string, content: string, mode?: number): Promise<void> {
+    await this.write(path, content, mode);
     const folder = await open(dirname(this.path(path)));
     await folder.sync().finally(() => folder.close());
   }

@@ -14,6 +14,7 @@ import { DOCKER_SECRET } from '../state/docker-secret.js';
 import { HUB_TOKEN, readSecret, type SecretFormat } from '../state/secrets.js';
 import { formatStored } from '../state/stored-json.js';
 import { getOwnBucketName } from './config-base.js';
+import { createEncryptionPublisher } from './encryption/published.js';
 import { readBundle } from './versions/installation.js';
 
 export interface Connection {
@@ -63,6 +64,7 @@ export async function connect(
     },
     poolSurges: createPoolSurges({ ...clients, configBase: folder, clock: waits.clock }, state.name),
     secrets: { folder: SECRETS_FOLDER, byName: new Map([toPublished(DOCKER_SECRET), toPublished(HUB_TOKEN)]) },
+    encryption: createEncryptionPublisher(state),
     authorities: {
       key: AUTHORITIES_KEY,
       ensure: async () => formatStored(await ensureAuthorities(state)),

@@ -48,9 +48,11 @@ export async function planRebuild(state: ClusterState, configBase: Store, copy: 
   const notices = revisions.flatMap(([path, text]) => (text === undefined ? `The copy has lost ${path}.` : []));
 
   if (local?.id === copy.id && !isBehind(local, copy)) {
-    // A secret that is missing may have been deleted on purpose.
+    // A secret that is missing may have been deleted on purpose. Encryption keys cannot be made again, so they return.
+    const staysDeleted = (path: string): boolean =>
+      SECRET_PATHS.includes(path) && path !== SECRET_KEYS.encryptionconfig;
     const differing = await diffStoredFiles(state, found);
-    return { changes: differing.filter(({ path, old }) => !old && !SECRET_PATHS.includes(path)), notices };
+    return { changes: differing.filter(({ path, old }) => !old && !staysDeleted(path)), notices };
   }
   const unwanted = [...SECRET_PATHS, ...(await listRevisionNumbers(state)).map(revisionKey)];
   const wanted = new Map<string, string | undefined>([...unwanted.map((path) => [path, undefined] as const), ...found]);

@@ -27,7 +27,7 @@ export function isToken(text: string): boolean {
   return /^[\w.~+/-]+=*$/.test(text);
 }
 
-/** Which secrets the cluster has, in one call. */
+/** Which of the nodes' secrets the cluster has, in one call. */
 export async function listSecrets(state: ClusterState): Promise<SecretName[]> {
   const keys = await state.store.keys(state.key(SECRETS_FOLDER));
   return (Object.keys(SECRET_KEYS) as SecretName[]).filter((name) => keys.includes(state.key(SECRET_KEYS[name])));

@@ -72,6 +72,8 @@ export const ControlPlaneConfig = Type.Object(
     ),
     /** Present where anonymous callers get only the health checks. That takes a file, which rules out OIDC's flags. */
     authentication: Type.Optional(Type.Object({ oidc: Type.Optional(Oidc) }, strict)),
+    /** Whether the API server follows the `EncryptionState` under `configBase`, which has the keys. */
+    encryptsData: Type.Optional(Type.Literal(true)),
     coreDns: Type.Object(
       {
         image: Type.String(),

@@ -13,6 +13,12 @@ export const ETCD_DEVICE = '/dev/xvdu';
 export const ETCD_KEYS = {
   snapshots: `${etcd}/snapshots/`,
   snapshot: (name: string): string => `${etcd}/snapshots/${name}.db.gz`,
+  /** Which encryption keys a snapshot needs. */
+  snapshotKeys: (name: string): string => `${etcd}/snapshots/${name}.keys.json`,
+  /** The encryptionconfig secret, which a deletion keeps with the snapshots. */
+  keptEncryption: `${etcd}/snapshots/encryptionconfig.json`,
+  /** The `EncryptionState`. */
+  encryption: `${etcd}/encryption.json`,
   /** An instance's `SnapshotRequest`. */
   snapshotRequest: (instance: string): string => `${etcd}/snapshot-requests/${instance}.json`,
   /** Names the snapshot that a restore is about to ask for, so that it is not pruned meanwhile. */

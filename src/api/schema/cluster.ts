@@ -50,7 +50,7 @@ const Spec = section(
   },
   {
     lacks: `addons authentication configStore dnsControllerGossipConfig
-      docker encryptionConfig externalDns gossipConfig isolateMasters karpenter keyStore
+      docker externalDns gossipConfig isolateMasters karpenter keyStore
       kubeDNS nodeAuthorization nodeProblemDetector project secretStore
       snapshotController target useHostCertificates`,
     instead: { controlPlaneKubelet: 'masterKubelet' },

@@ -2,7 +2,7 @@ import { apiNameFields } from './api-names.js';
 import { KubeApiServer } from './api-server.js';
 import { KubeControllerManager, KubeProxy, KubeScheduler } from './components.js';
 import { EtcdCluster } from './etcd.js';
-import { list, optional, section } from './field.js';
+import { flag, list, optional, section } from './field.js';
 
 // With `alwaysAllow` every pod's token would be an administrator's, and a worker could read every Secret.
 const Authorization = section({ rbac: optional(section({}), 'Always on.') }, { lacks: 'alwaysAllow' });
@@ -14,5 +14,9 @@ export const controlPlaneFields = {
   kubeControllerManager: optional(KubeControllerManager, 'The controller manager.'),
   kubeScheduler: optional(KubeScheduler, 'The scheduler.'),
   kubeProxy: optional(KubeProxy, "kube-proxy. Without it, Cilium or Calico's eBPF data plane serves Services."),
+  encryptionConfig: optional(
+    flag,
+    'Encrypt Secrets in etcd, with the keys from `kwarm create secret encryptionconfig`. Default false.',
+  ),
   etcdClusters: optional(list(EtcdCluster), "etcd's volumes, resources and snapshots."),
 };

@@ -12,7 +12,8 @@ import { OUTCOMES } from '../output/saved.js';
 import { print } from '../output/terminal.js';
 import type { GlobalFlags, Handler } from '../program/flags.js';
 
-type CreateFlags = GlobalFlags & { filename?: string[]; force?: boolean };
+type DeleteFlags = GlobalFlags & { abandonSnapshots?: boolean };
+type CreateFlags = DeleteFlags & { filename?: string[]; force?: boolean };
 
 export const createDockerSecret: Handler<CreateFlags> = async ([name], flags) => {
   const file = requireOneFile(flags, 'Docker config.json');
@@ -25,9 +26,23 @@ export const createHubToken: Handler<CreateFlags> = async ([name], flags) => {
   printStored(await storeHubToken(file, flags.force ?? false, toClusterOptions(flags, name)), 'huggingface', flags);
 };
 
-export function createDeleteHandler(secret: SecretName): Handler<GlobalFlags> {
+export const createEncryptionConfig: Handler<CreateFlags> = async ([name], flags) => {
+  const file = requireOneFile(flags, 'EncryptionConfiguration');
+  const { storeEncryptionConfig } = await import('../../operations/encryption/secret.js');
+  const options = { ...toClusterOptions(flags, name), abandonSnapshots: flags.abandonSnapshots };
+  const stored = await storeEncryptionConfig(file, flags.force ?? false, options);
+  printStored(stored, 'encryptionconfig', flags, 'control plane');
+};
+
+export function createDeleteHandler(secret: SecretName): Handler<DeleteFlags> {
   return async ([name], flags) => {
-    const cluster = await deleteSecret(secret, toClusterOptions(flags, name));
+    const options = { ...toClusterOptions(flags, name), abandonSnapshots: flags.abandonSnapshots };
+    if (secret === 'encryptionconfig') {
+      await (await import('../../operations/encryption/secret.js')).deleteEncryptionConfig(options);
+      print(`Deleted Secret/${secret}`);
+      return;
+    }
+    const cluster = await deleteSecret(secret, options);
     print(`Deleted Secret/${secret}`);
     printNextCommand('To take it from the nodes', 'update cluster --yes', cluster, flags);
   };
@@ -40,7 +55,7 @@ function requireOneFile({ filename = [] }: CreateFlags, what: string): string {
   return file;
 }
 
-function printStored({ cluster, outcome }: StoredSecret, title: string, flags: GlobalFlags): void {
+function printStored({ cluster, outcome }: StoredSecret, title: string, flags: GlobalFlags, reader = 'nodes'): void {
   print(`${OUTCOMES[outcome]} Secret/${title}`);
-  if (outcome !== 'unchanged') printNextCommand('To give it to the nodes', 'update cluster --yes', cluster, flags);
+  if (outcome !== 'unchanged') printNextCommand(`To give it to the ${reader}`, 'update cluster --yes', cluster, flags);
 }

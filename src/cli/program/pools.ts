@@ -7,28 +7,11 @@ import {
   type OutputFlags,
   watchOption,
 } from './flags.js';
-import { collectRepeated, parsePeriod } from './values.js';
+import { parsePeriod } from './values.js';
 import type { Verbs } from './verbs.js';
 
-const SECRETS = [
-  {
-    name: 'dockerconfig',
-    what: 'the registry credentials that nodes pull with',
-    file: 'a Docker config.json',
-    example: 'config.json',
-    handler: 'createDockerSecret',
-  },
-  {
-    name: 'huggingface',
-    what: 'the token for gated and private models on the Hugging Face Hub',
-    file: 'a file that holds the token',
-    example: 'token.txt',
-    handler: 'createHubToken',
-  },
-] as const;
-
 /** The commands about pools and what they pull. */
-export function addPoolCommands({ create, get, remove, validate }: Verbs): void {
+export function addPoolCommands({ get, validate }: Verbs): void {
   get
     .command('assets [cluster]')
     .description('list the images, files and artifacts that nodes download, or copy them to the mirrors')
@@ -72,24 +55,6 @@ export function addPoolCommands({ create, get, remove, validate }: Verbs): void 
     .addOption(outputOption())
     .addHelpText('after', formatExample('kwarm validate warmpool -f cluster.yaml'))
     .action(lazyAction(async () => (await import('../commands/validate-pools.js')).validateWarmPool));
-
-  const createSecret = create.command('secret').description('store a secret');
-  const removeSecret = remove.command('secret').alias('secrets').description('remove a secret');
-  for (const { name, what, file, example, handler } of SECRETS) {
-    createSecret
-      .command(`${name} [cluster]`)
-      .description(`store ${what}`)
-      .option('-f, --filename <path>', `${file}, or - for standard input`, collectRepeated)
-      .option('--force', 'replace what is stored')
-      .addHelpText('after', formatExample(`kwarm create secret ${name} -f ${example} --name prod.example.com`))
-      .action(lazyAction(async () => (await import('../commands/secret.js'))[handler]));
-
-    removeSecret
-      .command(`${name} [cluster]`)
-      .description(`remove ${what}`)
-      .addHelpText('after', formatExample(`kwarm delete secret ${name} --name prod.example.com`))
-      .action(lazyAction(async () => (await import('../commands/secret.js')).createDeleteHandler(name)));
-  }
 }
 
 /** Listing loads none of the clients that copying needs. */

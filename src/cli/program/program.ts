@@ -9,6 +9,7 @@ import { addManifestCommands } from './manifests.js';
 import { addPoolCommands } from './pools.js';
 import { addRestoreCommands } from './restore.js';
 import { addRollCommands } from './roll.js';
+import { addSecretCommands } from './secrets.js';
 import { addSshCommands } from './ssh.js';
 import { addToolCommands } from './tool.js';
 import { listCommandsWhenUnknown } from './unknown-command.js';
@@ -45,6 +46,7 @@ export function buildProgram(): Command {
   addClusterCommands(verbs);
   addAccessCommands(verbs);
   addPoolCommands(verbs);
+  addSecretCommands(verbs);
   addLogsCommand(verbs);
   addRestoreCommands(verbs);
   addRollCommands(verbs);

@@ -19,6 +19,8 @@ export interface KubeadmFacts extends Facts {
   lingeringRoles: GroupRole[];
   /** Security groups that no group has as its override any more, but that instances still have. */
   lingeringOverrides: { role: GroupRole; id: string }[];
+  /** For each resource, the names of its keys. Undefined without `encryptionConfig`. */
+  encryptionKeys: string[] | undefined;
   /** What the controller reads now. Undefined before the first apply. */
   publishedAddons: AddonDocument | undefined;
 }

@@ -14,7 +14,7 @@ export function modelFoundation(
   infrastructure: Infrastructure,
   group: ResolvedGroup,
 ): Foundation {
-  const { network, firewall, api, ssh, identities } = infrastructure;
+  const { network, firewall, api, ssh, identities, encryption } = infrastructure;
   const { addons, etcd } = context.cluster;
   const { profile, policies } = identities[group.role];
   const securityGroup = group.role === 'Bastion' ? firewall.bastion : firewall.groups[group.role];
@@ -34,6 +34,7 @@ export function modelFoundation(
       ...new Set([...api.tasks, ...(balancer?.tasks ?? [])]),
       ...(group.customProfile ? [] : policies),
       ...(etcdMember ? [modelEtcdVolume(context, group, etcdMember)] : []),
+      ...(etcdMember && encryption ? [encryption] : []),
     ],
     bootstrap: isNodeGroup(group) ? modelBootstrap(context, infrastructure, group) : undefined,
   };

@@ -1,9 +1,11 @@
 import { AUTHORITIES_KEY } from '../../api/names.js';
 import type { GroupRole } from '../../api/settings/group.js';
 import type { Cloud } from '../../aws/cloud.js';
+import { encryptionConfig, ENCRYPTION_CONFIG_NAME } from '../../aws/s3/encryption-config.js';
 import { keyset, KEYSET_NAME } from '../../aws/s3/keyset.js';
 import { type Reader, task } from '../../engine/task.js';
 import { type ConfigBase, modelConfigBase } from '../config-base.js';
+import type { AwsTask } from '../context.js';
 import { linkTo } from '../foundation.js';
 import { type Identity, modelIdentity } from '../iam/identity.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from './context.js';
@@ -22,6 +24,7 @@ export interface Infrastructure extends ConfigBase {
   ssh: Ssh;
   /** Each ends up in a plan only if a group uses it. */
   identities: Record<GroupRole, Identity>;
+  encryption?: AwsTask;
   readOutputs(read: Reader<Cloud>): ApplyTimeOutputs;
 }
 
@@ -32,6 +35,9 @@ export function modelInfrastructure(context: KubeadmModelContext): Infrastructur
   const configBase = modelConfigBase(context);
   const keys = { Location: AUTHORITIES_KEY, Certificate: context.facts.caCertificate };
   const authorities = task(keyset, KEYSET_NAME, () => keys, [configBase.bucket]);
+  const { encryptionKeys: Keys } = context.facts;
+  const encryption =
+    Keys && task(encryptionConfig, ENCRYPTION_CONFIG_NAME, () => ({ Keys, UpToDate: true }), [configBase.bucket]);
   const identity = (role: GroupRole): Identity => {
     const own = modelIdentity(context, role, rolePermissions(context, role));
     const forAddons = role === 'Bastion' ? [] : modelAddonPolicies(context, role, own.role);
@@ -44,6 +50,7 @@ export function modelInfrastructure(context: KubeadmModelContext): Infrastructur
     api,
     ssh: modelSsh(context, network, firewall),
     identities: { ControlPlane: identity('ControlPlane'), Node: identity('Node'), Bastion: identity('Bastion') },
+    encryption,
     readOutputs: (read) => ({
       internalHost: read.output(api.internal, 'host'),
       publicHost: api.public && read.output(api.public, 'host'),

@@ -79,7 +79,7 @@ export function describeKept(kinds: Leftover[], inventory: Inventory, { configBa
   return kinds.flatMap(({ kind }) => {
     const all = inventory.get(kind) ?? [];
     if (kind !== ETCD_SNAPSHOT) return all.map((each) => `Kept: ${kind}/${each.name} (${describeKeptVolume(each)})`);
-    const names = [...new Set(all.map(({ name }) => name))].sort();
+    const names = [...new Set(all.map(({ name }) => name))].filter((name) => !name.endsWith('.keys.json')).sort();
     return names.map((name) => `Kept: ${kind}/${name} (in ${configBase.url}/${getKeptSnapshotFolder(owner.value)})`);
   });
 }

@@ -50,6 +50,8 @@ export async function openKeptSource(from: string, cloud: Cloud, applied: Kubead
       ...(volumes.length > 0 ? [`Its volumes and their snapshots become this cluster's: ${volumes.join(', ')}.`] : []),
     ],
     async copy(snapshot, name) {
+      const keys = await folder.read(ETCD_KEYS.snapshotKeys(snapshot.name));
+      if (keys) await cloud.configBase.write(ETCD_KEYS.snapshotKeys(name), keys.text);
       const source = ETCD_KEYS.snapshot(snapshot.name);
       const size = (await folder.objects(source))[0]?.size ?? 0;
       const target = `${cloud.configBase.url}/${ETCD_KEYS.snapshot(name)}`;

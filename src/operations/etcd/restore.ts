@@ -20,6 +20,7 @@ import { MINUTE, SECOND, type WaitContext } from '../../clients/clock.js';
 import { poll } from '../../clients/poll.js';
 import { readKept } from '../../state/kept.js';
 import { connect } from '../connect.js';
+import { rejectUnreadableSnapshot } from '../encryption/snapshots.js';
 import { type ClusterLock, type ClusterOptions, notify, openCluster } from '../options.js';
 import { rejectOlderKwarm } from '../versions/installation.js';
 import { createWaitContext } from '../wait-context.js';
@@ -104,7 +105,11 @@ export async function planTargetRestore(target: RestoreTarget, options: RestoreO
       `${kept ? source.url : `Cluster ${cluster}`} has no snapshot ${options.snapshot ?? ''}. The newest is ${newest.name}; leave out --snapshot and --yes to list them.`,
     );
   }
+  // Without a named snapshot, this run may only list them.
+  const validateKeys = () => rejectUnreadableSnapshot(target, source, chosen.name);
+  if (options.snapshot !== undefined) await validateKeys();
   const apply = async (): Promise<void> => {
+    await validateKeys();
     const name = kept ? snapshotName(chosen.taken, 'kept') : chosen.name;
     await configBase.write(ETCD_KEYS.pinned, formatPin(name));
     await kept?.copy(chosen, name);

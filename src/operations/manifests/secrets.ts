@@ -56,7 +56,7 @@ export async function deleteSecret(name: SecretName, options: ClusterOptions): P
   throw new KwarmError(`Cluster ${state.name} has no ${name} secret.`);
 }
 
-async function readOneFile(file: string, what: string): Promise<Source> {
+export async function readOneFile(file: string, what: string): Promise<Source> {
   const [source, other] = await readSources([file]);
   if (!source || other) throw new KwarmError(`${file} is a folder of several files. Name ${what} itself.`);
   return source;

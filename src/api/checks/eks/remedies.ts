@@ -26,6 +26,7 @@ const REMEDIES: [remedy: string, fields: string][] = [
     'EKS runs the control plane; remove it',
     `authorization cloudControllerManager etcdClusters kubeAPIServer kubeControllerManager kubeScheduler masterKubelet`,
   ],
+  ["EKS encrypts the cluster's data; remove it, and choose the key in EKS", 'encryptionConfig'],
   [
     'kwarm installs nothing in the cluster; remove it, and use an EKS add-on or Helm',
     'awsLoadBalancerController certManager metricsServer podIdentityWebhook cloudConfig clusterAutoscaler helmCharts kubeProxy',

@@ -35,6 +35,7 @@ export interface KubeadmCluster extends ResolvedCluster {
   components: { [Name in Server | 'kubeProxy']: NonNullable<Spec[Name]> };
   usesKubeProxy: boolean;
   restrictsAnonymousAuth: boolean;
+  encryptsData: boolean;
   /** As the control-plane groups write them. */
   controlPlaneTaints: string[];
   etcd: EtcdSettings;
@@ -109,6 +110,7 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
     components: { kubeAPIServer, kubeControllerManager, kubeScheduler, kubeProxy },
     usesKubeProxy: usesKubeProxy(cluster),
     restrictsAnonymousAuth: restrictsAnonymousAuth(cluster),
+    encryptsData: spec.encryptionConfig ?? false,
     controlPlaneTaints: groups.filter(isControlPlane).flatMap((group) => group.spec.taints ?? []),
     etcd: resolveEtcd(manifests),
     serviceAccounts: spec.iam?.serviceAccountExternalPermissions ?? [],

@@ -28,6 +28,7 @@ export function buildControlPlaneConfig(context: KubeadmModelContext, outputs: A
     },
     components: buildComponents(context),
     authentication: buildAuthentication(cluster),
+    encryptsData: cluster.encryptsData ? true : undefined,
     coreDns: {
       image: assets.image(images.coreDns),
       tolerations: taints.length > 0 ? taints.map(parseTaint) : undefined,

@@ -14,6 +14,7 @@ import type { AgentContext } from '../../context.js';
 import { readRequired } from '../../metadata.js';
 import { PermanentError, retryForever } from '../../retry.js';
 import { installController } from './controller.js';
+import { EncryptionFollower } from './encryption.js';
 import { etcdClient } from './etcd-client.js';
 import { EtcdStore } from './etcd-store.js';
 import { createFilesystemResizer, mountVolume } from './filesystem.js';
@@ -53,7 +54,8 @@ export async function bringUpControlPlane(
   every(MINUTE, 'grow the filesystem', createFilesystemResizer(node));
 
   await new Promise<void>((resolve) => {
-    const reconciler = new ControlPlaneReconciler(node, peers, resolve);
+    const encryption = node.settings.encryptsData && new EncryptionFollower(node);
+    const reconciler = new ControlPlaneReconciler(node, peers, encryption, resolve);
     const whileServing = (work: () => Promise<void>) => async () => (reconciler.isServing ? work() : undefined);
     const takeSnapshot = whileServing(createSnapshotScheduler(node));
     const ensureNode = whileServing(async () => {
@@ -63,6 +65,11 @@ export async function bringUpControlPlane(
     });
     every(POLL, 'take an etcd snapshot', takeSnapshot);
     every(MINUTE, 'reconcile the Node', ensureNode);
+    if (encryption) {
+      const rewrite = whileServing(() => encryption.rewriteIfDue());
+      // Each try goes through every object.
+      void repeat(node, 'rewrite the encrypted objects', rewrite, (failures) => POLL * 2 ** Math.min(failures, 7));
+    }
     const pause = () => (reconciler.isServing ? POLL : SECOND);
     void repeat(node, 'run the control plane', () => reconciler.step(), pause).then(resolve);
   });
@@ -76,6 +83,7 @@ async function assemble(context: AgentContext<KubeadmNodeConfig>, signal: AbortS
   const read = (path: string) =>
     retryForever({ clock, log, signal }, `read ${path}`, () => readRequired(metadata, path, signal));
   const s3 = s3Client(config.region);
+  const configBase = new S3Folder(s3, config.configBase);
   return {
     config,
     settings: config.controlPlane,
@@ -89,8 +97,9 @@ async function assemble(context: AgentContext<KubeadmNodeConfig>, signal: AbortS
     host,
     kube: kubeClient(() => readKubeconfigAccess(host.path(OWN_KUBECONFIG))),
     ec2: checkedClient('ec2', new EC2Client(awsConfig(config.region))),
+    configBase,
     store: new EtcdStore(s3, config.configBase),
-    readAuthorities: async () => (await new S3Folder(s3, config.configBase).read(AUTHORITIES_KEY))?.text,
+    readAuthorities: async () => (await configBase.read(AUTHORITIES_KEY))?.text,
     connectEtcd: (address) => etcdClient(address, host, signal),
     clock,
     log,

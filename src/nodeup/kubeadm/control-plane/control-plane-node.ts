@@ -1,6 +1,7 @@
 import type { EC2Client } from '@aws-sdk/client-ec2';
 import type { ControlPlaneConfig } from '../../../api/formats/control-plane-config.js';
 import type { KubeadmNodeConfig } from '../../../api/formats/node-config.js';
+import type { S3Folder } from '../../../clients/aws/s3-folder.js';
 import type { Clock } from '../../../clients/clock.js';
 import type { Log } from '../../../clients/journal.js';
 import type { Kube } from '../../../kube/client.js';
@@ -20,6 +21,7 @@ export interface ControlPlaneNode {
   /** This node's own API server. */
   kube: Kube;
   ec2: EC2Client;
+  configBase: S3Folder;
   store: EtcdStore;
   readAuthorities: () => Promise<string | undefined>;
   connectEtcd: (address: string) => EtcdClient;

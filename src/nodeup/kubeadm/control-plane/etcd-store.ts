@@ -101,6 +101,8 @@ export class EtcdStore {
 
   async removeSnapshots(snapshots: Snapshot[]): Promise<void> {
     await this.folder.remove(snapshots.map(({ name }) => ETCD_KEYS.snapshot(name)));
+    // Afterwards, or a failure could leave a snapshot that seems to need no key.
+    await this.folder.remove(snapshots.map(({ name }) => ETCD_KEYS.snapshotKeys(name)));
   }
 
   private locate(snapshot: string): { Bucket: string; Key: string } {

@@ -4,7 +4,7 @@ import { PORTS } from '../../../api/names.js';
 import { resolveContainerdPaths } from '../../containerd/config.js';
 import type { EtcdDataOrigin } from './etcd-data.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
-import { AUTHENTICATION, CURRENT, PATCHES, PEER_HOSTS, PKI } from './paths.js';
+import { AUTHENTICATION, CURRENT, ENCRYPTION, PATCHES, PEER_HOSTS, PKI } from './paths.js';
 import { initialCluster, peerName, peerUrl } from './peers.js';
 
 type KubeadmInputs = Pick<ControlPlaneNode, 'config' | 'settings' | 'name' | 'instance'>;
@@ -74,6 +74,7 @@ export function buildKubeadmConfig(
         'kubelet-certificate-authority': `${PKI}/ca.crt`,
         'kubelet-preferred-address-types': 'InternalIP,ExternalIP,Hostname',
         ...(settings.authentication ? { 'authentication-config': AUTHENTICATION } : {}),
+        ...(settings.encryptsData ? { 'encryption-provider-config': ENCRYPTION } : {}),
         ...components['kube-apiserver']?.flags,
       }),
     },

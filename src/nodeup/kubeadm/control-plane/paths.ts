@@ -13,6 +13,9 @@ export const PATCHES = `${WORK}/patches`;
 /** The API server's AuthenticationConfiguration. */
 export const AUTHENTICATION = `${WORK}/authentication.yaml`;
 
+/** The API server's EncryptionConfiguration, in a folder that kubeadm mounts for it. */
+export const ENCRYPTION = `${PKI}/encryption.json`;
+
 /** etcd's /etc/hosts. */
 export const PEER_HOSTS = `${WORK}/etcd-hosts`;
 

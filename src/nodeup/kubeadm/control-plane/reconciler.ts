@@ -4,10 +4,12 @@ import { MINUTE } from '../../../clients/clock.js';
 import { applyBuiltIns, BUILT_INS_ANNOTATION, getBuiltInsVersion } from './built-ins.js';
 import { ensureCertificates } from './certificates.js';
 import { CONTROLLER_UNIT } from './controller.js';
+import type { EncryptionFollower } from './encryption.js';
 import { prepareData, readOrigin, writeOrigin } from './etcd-data.js';
 import { adoptKeptSnapshot } from './kept-snapshot.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
 import { ensureOwnNode, restartKubelet } from './own-node.js';
+import { ENCRYPTION } from './paths.js';
 import type { Peers } from './peers.js';
 import { restoreIfRequested } from './restore.js';
 import { validateServing, stopStaticPods, writeStaticPods } from './static-pods.js';
@@ -15,8 +17,9 @@ import { validateServing, stopStaticPods, writeStaticPods } from './static-pods.
 const CERTIFICATE_CHECK = 60 * MINUTE;
 
 /**
- * Takes a node whose etcd volume is mounted from stopped to serving, and back for a restore or a renewal. No step waits
- * for etcd: each fails and is tried again, so that a member without a quorum still sees a restore request.
+ * Takes a node whose etcd volume is mounted from stopped to serving, and back for a restore, a renewal or new
+ * encryption keys. No step waits for etcd: each fails and is tried again, so that a member without a quorum still sees
+ * a restore request.
  */
 export class ControlPlaneReconciler {
   private stage: 'stopped' | 'started' | 'serving' = 'stopped';
@@ -27,6 +30,7 @@ export class ControlPlaneReconciler {
   constructor(
     private readonly node: ControlPlaneNode,
     private readonly peers: Peers,
+    private readonly encryption: EncryptionFollower | undefined,
     private readonly onServing: () => void,
   ) {}
 
@@ -35,9 +39,9 @@ export class ControlPlaneReconciler {
   }
 
   async step(): Promise<void> {
-    // Renewal and restore both fail while S3 is down. That must not block a node that has all it needs on disk.
+    // These all fail while S3 is down. That must not block a node that has all it needs on disk.
     const errors: unknown[] = [];
-    for (const work of [() => this.renew(), () => this.restore()])
+    for (const work of [() => this.renew(), () => this.restore(), () => this.loadKeys()])
       await work().catch((error: unknown) => errors.push(error));
     try {
       if (this.stage === 'stopped' && this.certificates) await this.start();
@@ -69,8 +73,13 @@ export class ControlPlaneReconciler {
     });
   }
 
+  private async loadKeys(): Promise<void> {
+    await this.encryption?.sync(this.isServing, () => (this.stage = 'stopped'));
+  }
+
   private async start(): Promise<void> {
     const { node, peers } = this;
+    if (this.encryption && !node.host.exists(ENCRYPTION)) throw new Error('the API server has no encryption keys yet');
     const { start } = await prepareData(node, peers.addresses);
     await writeStaticPods(node, this.certificates, start);
     await restartKubelet(node);

@@ -6,6 +6,7 @@ import type { RestoreRequest } from '../../../api/formats/etcd-store.js';
 import { parseImage, runtimeName } from '../../../api/values/image-reference.js';
 import { ctr } from '../../containerd/ctr.js';
 import { retryTask } from '../../retry.js';
+import { requireSnapshotKeys } from './encryption.js';
 import { readOrigin, writeOrigin } from './etcd-data.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
 import { CURRENT, VOLUME } from './paths.js';
@@ -69,6 +70,7 @@ async function stage(node: ControlPlaneNode, { id, snapshot, revision }: Restore
     '--mark-compacted',
   ]);
   await rm(host.path(file));
+  await requireSnapshotKeys(node, snapshot);
   await writeOrigin(node, { start: 'existing', served: true, restore: id }, STAGED);
 }
 

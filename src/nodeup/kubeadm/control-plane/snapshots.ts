@@ -1,17 +1,15 @@
 import { errorMessage } from '../../../api/errors.js';
-import { type Snapshot, snapshotName } from '../../../api/formats/etcd-store.js';
+import { mergeKeyTables } from '../../../api/formats/encryption-config.js';
+import { formatSnapshotKeys } from '../../../api/formats/encryption-state.js';
+import { ETCD_KEYS, type Snapshot, snapshotName } from '../../../api/formats/etcd-store.js';
 import type { SnapshotRequest } from '../../../api/formats/snapshot-request.js';
 import { DAY, MINUTE, SECOND } from '../../../clients/clock.js';
+import { readEncryption } from '../../../content/encryption.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
 
 /** Gives a function to call often. It takes a snapshot when one is due and this member is etcd's leader. */
-export function createSnapshotScheduler({
-  settings,
-  store,
-  connectEtcd,
-  clock,
-  log,
-}: ControlPlaneNode): () => Promise<void> {
+export function createSnapshotScheduler(node: ControlPlaneNode): () => Promise<void> {
+  const { settings, store, connectEtcd, clock, log } = node;
   const { intervalSeconds, retentionDays } = settings.etcd.snapshots;
   const etcd = connectEtcd('127.0.0.1');
   let due = 0;
@@ -26,7 +24,7 @@ export function createSnapshotScheduler({
     // Delays the retry in case this attempt fails, since each one reads the whole database.
     due = started.getTime() + Math.min(intervalSeconds * SECOND, MINUTE);
     const name = snapshotName(started);
-    await store.saveSnapshot(name, etcd.snapshot());
+    await store.saveSnapshot(name, readSnapshot(node, name));
     log.info(`Saved the etcd snapshot ${name}`);
     // A member that was down during a restore still needs that snapshot.
     const needed = [(await store.restoreRequest())?.snapshot, await store.pinnedSnapshot()];
@@ -39,14 +37,8 @@ export function createSnapshotScheduler({
 /**
  * Takes the snapshot that the CLI has asked of this instance, if any. etcd needs no quorum for that, nor an API server.
  */
-export async function snapshotIfRequested({
-  instance,
-  store,
-  connectEtcd,
-  clock,
-  log,
-  signal,
-}: ControlPlaneNode): Promise<void> {
+export async function snapshotIfRequested(node: ControlPlaneNode): Promise<void> {
+  const { instance, store, clock, log, signal } = node;
   const request = await store.snapshotRequest(instance.id);
   // A request that is `started` was interrupted when the agent stopped.
   if (request?.status !== 'requested' && request?.status !== 'started') return;
@@ -56,7 +48,7 @@ export async function snapshotIfRequested({
   const name = snapshotName(clock.date(), label);
   let answer: SnapshotRequest = { label, status: 'saved', result: name };
   try {
-    await store.saveSnapshot(name, connectEtcd('127.0.0.1').snapshot());
+    await store.saveSnapshot(name, readSnapshot(node, name));
     log.info(`Saved the etcd snapshot ${name}`);
   } catch (error) {
     signal.throwIfAborted();
@@ -80,4 +72,15 @@ export function listExpiredSnapshots(snapshots: Snapshot[], retentionDays: numbe
     const next = scheduled[scheduled.indexOf(snapshot) + 1];
     return next !== undefined && age > DAY && (age > retentionDays * DAY || getDay(next) === getDay(snapshot));
   });
+}
+
+/** Records the keys that it needs before it ends, so that no snapshot appears without that record. */
+async function* readSnapshot(node: ControlPlaneNode, name: string): AsyncGenerator<Buffer> {
+  const { settings, configBase, connectEtcd } = node;
+  const readKeys = async () => settings.encryptsData && (await readEncryption(configBase))?.state.inUse;
+  const before = await readKeys();
+  yield* connectEtcd('127.0.0.1').snapshot();
+  if (!before) return;
+  const keys = mergeKeyTables(before, (await readKeys()) ?? {});
+  await configBase.write(ETCD_KEYS.snapshotKeys(name), formatSnapshotKeys(keys));
 }

@@ -34,13 +34,13 @@ export async function writeStaticPods(
 
 /** etcd goes last, since an API server that has lost it takes long to stop. */
 export async function stopStaticPods(node: ControlPlaneNode): Promise<void> {
-  const { etcd, ...others } = POD_PORTS;
-  for (const pods of [Object.entries(others), Object.entries({ etcd })]) {
-    for (const [name] of pods) await rm(node.host.path(`${MANIFESTS}/${name}.yaml`), { force: true });
-    await retryForever(node, 'stop the control plane', async () => {
-      for (const [name, port] of pods) if (await isListening(port)) throw new Error(`${name} is still running`);
-    });
-  }
+  await stopPods(node, ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler']);
+  await stopPods(node, ['etcd']);
+}
+
+/** The server listens before it reads its files, so none that is left afterwards has read them before `changeFiles`. */
+export function stopApiServer(node: ControlPlaneNode, changeFiles: () => Promise<void>): Promise<void> {
+  return stopPods(node, ['kube-apiserver'], changeFiles);
 }
 
 export async function validateServing(node: ControlPlaneNode): Promise<void> {
@@ -56,6 +56,18 @@ export async function validateServing(node: ControlPlaneNode): Promise<void> {
   await kubectl(node, ['get', '--raw', '/readyz']).catch((cause: unknown) => {
     const failing = [...errorMessage(cause).matchAll(/\[-\](\S+)/g)].map(([, check]) => check);
     throw new Error(`kube-apiserver is not ready (${failing.join(', ') || errorMessage(cause)})`, { cause });
+  });
+}
+
+async function stopPods(
+  node: ControlPlaneNode,
+  names: (keyof typeof POD_PORTS)[],
+  meanwhile?: () => Promise<void>,
+): Promise<void> {
+  for (const name of names) await rm(node.host.path(`${MANIFESTS}/${name}.yaml`), { force: true });
+  await meanwhile?.();
+  await retryForever(node, `stop ${names.join(', ')}`, async () => {
+    for (const name of names) if (await isListening(POD_PORTS[name])) throw new Error(`${name} is still running`);
   });
 }
 

@@ -3,6 +3,7 @@ import { podInterface } from '../../../aws/leftovers/pod-interface.js';
 import { serviceBalancers } from '../../../aws/leftovers/service-balancers.js';
 import { serviceSecurityGroup } from '../../../aws/leftovers/service-security-group.js';
 import { listResources } from '../../../aws/resources.js';
+import { keepKeysWithSnapshots } from '../../encryption/snapshots.js';
 import { takeLastSnapshot } from '../../etcd/last-snapshot.js';
 import { listDataKinds } from '../cluster-data.js';
 import type { Remover } from '../remover.js';
@@ -19,9 +20,11 @@ export const kubeadmRemover: Remover = {
   },
   listData: listDataKinds,
   stored: 'manifests, revisions, secrets and certificate authorities',
-  planWindDown({ cloud, holdsConfigBase }, options) {
+  planWindDown({ state, cloud, holdsConfigBase }, options) {
     const run = async (): Promise<void> => {
-      if (holdsConfigBase && !options.deleteData) await takeLastSnapshot(cloud, 'before-delete', options);
+      if (!holdsConfigBase || options.deleteData) return;
+      await takeLastSnapshot(cloud, 'before-delete', options);
+      await keepKeysWithSnapshots(state, cloud.configBase);
     };
     return Promise.resolve({ changes: [], notices: [], run });
   },

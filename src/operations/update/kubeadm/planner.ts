@@ -17,6 +17,7 @@ import type { ClusterState } from '../../../state/cluster-state.js';
 import { findPublishedAddons } from '../helm-releases.js';
 import type { Planner } from '../planner.js';
 import { oldControllerNotices } from './controller-version.js';
+import { observeEncryption, previewEncryption } from './encryption.js';
 import { holdForControlPlane } from './version-hold.js';
 import { checkImmutableFields, recallNodeMask } from './immutable-fields.js';
 import { previewIssuers, observeIssuers } from './issuer.js';
@@ -51,14 +52,21 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
       findStillInUse(modelContext, inventory, cloud),
     ]);
     const issuers = await observeIssuers(sourceManifests(modelContext), inventory, cloud, authorities);
+    const encryption = await observeEncryption(cluster, inventory, { state, cloud });
     const facts: KubeadmFacts = {
       ...modelContext.facts,
       ...lingering,
       caCertificate: authorities?.kubernetes.certificate ?? UNKNOWN,
       issuer: resolveIssuer(cluster.manifest, issuers.facts),
+      encryptionKeys: encryption.keyNames,
       publishedAddons: findPublishedAddons(inventory),
     };
-    const notices = [...observed.notices, ...issuers.notices, ...(await oldControllerNotices(modelContext, cloud))];
+    const notices = [
+      ...observed.notices,
+      ...issuers.notices,
+      ...encryption.notices,
+      ...(await oldControllerNotices(modelContext, cloud)),
+    ];
     const held = await holdForControlPlane(
       { ...observed, modelContext: { ...modelContext, facts }, notices },
       cloud,
@@ -72,15 +80,17 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
   preview(wanted, applied) {
     if (applied) rejectNetworkChangeOffline(applied.cluster, wanted.cluster);
     const issuers = previewIssuers(applied?.cluster.manifest, sourceManifests(wanted));
+    const encryption = previewEncryption(wanted.cluster, applied?.cluster);
     const facts: KubeadmFacts = {
       ...wanted.facts,
       lingeringRoles: [],
       lingeringOverrides: [],
       caCertificate: UNKNOWN,
       issuer: resolveIssuer(wanted.cluster.manifest, issuers.facts),
+      encryptionKeys: encryption.keyNames,
       publishedAddons: undefined,
     };
-    return { modelContext: { ...wanted, facts }, notices: issuers.notices };
+    return { modelContext: { ...wanted, facts }, notices: [...issuers.notices, ...encryption.notices] };
   },
 
   model: modelKubeadmCluster,
