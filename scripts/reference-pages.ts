@@ -131,6 +131,8 @@ function fieldTable(parent: string, schema: SchemaNode, marked: string[] = []): 
 
 function listFieldRows({ properties = {}, required = [] }: SchemaNode, prefix: string, marked: string[]): string[][] {
   return Object.entries(properties).flatMap(([name, field]) => {
+    // Such as the parts of an affinity, which Kubernetes describes.
+    if (!field.description) return [];
     const meaning = `${required.includes(name) ? 'Required. ' : ''}${field.description ?? ''}`;
     return [
       [code(prefix + name) + (marked.includes(prefix + name) ? ' †' : ''), describeFieldType(field), meaning],

@@ -9,6 +9,7 @@ import { devicePlugin } from './device-plugin.js';
 import { ebsDriver } from './ebs-driver.js';
 import { loadBalancerController } from './load-balancer-controller.js';
 import { metricsServer } from './metrics-server.js';
+import { nodeLocalDns } from './node-local-dns.js';
 import { podIdentityWebhook } from './pod-identity-webhook.js';
 import { vpcCni } from './vpc-cni/vpc-cni.js';
 
@@ -17,6 +18,7 @@ const ADDONS: ((cluster: KubeadmCluster) => Addon | Addon[] | undefined)[] = [
   calico,
   vpcCni,
   cloudController,
+  nodeLocalDns,
   ebsDriver,
   autoscaler,
   devicePlugin,

@@ -38,6 +38,11 @@ export const GROUP_LABEL = 'kwarm/instance-group';
 /** `warm` or `cold`: how a worker's instance entered service. A node may set it, so it proves nothing. */
 export const START_LABEL = 'kwarm/start';
 
+export const NODE_LOCAL_DNS = 'node-local-dns';
+
+/** On a Node whose pods ask the node-local cache: the cache's address. */
+export const NODE_LOCAL_DNS_LABEL = 'kwarm/node-local-dns';
+
 /** Both a label and a taint of the control plane's Nodes. */
 export const CONTROL_PLANE_LABEL = 'node-role.kubernetes.io/control-plane';
 

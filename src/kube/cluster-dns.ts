@@ -1,5 +1,5 @@
 import { hasStatus, type Kube, type Path } from './client.js';
-import { type Metadata, objectPath, type Node, NODES, type Pod, type Toleration } from './objects.js';
+import { type Metadata, objectPath, type Node, NODES, type Placement, type Pod } from './objects.js';
 import { mayRunOn } from './placement.js';
 import { isConditionTaint, whyClosed, whyNotRunning } from './schedulable.js';
 
@@ -16,7 +16,7 @@ export interface DnsDeployment {
     replicas: number;
     template: {
       metadata: { labels: Record<string, string> };
-      spec: { nodeSelector?: Record<string, string>; tolerations?: Toleration[]; topologySpreadConstraints?: object[] };
+      spec: Placement & { topologySpreadConstraints?: object[] };
     };
   };
 }
@@ -49,13 +49,9 @@ export function isDnsPod({ metadata: { namespace, labels = {} } }: Pod): boolean
 
 /** The Nodes that stay and that CoreDNS may run on. One under pressure is among them, since that passes. */
 export function listDnsHosts({ spec: { template } }: DnsDeployment, nodes: Node[]): Node[] {
-  const { nodeSelector, tolerations } = template.spec;
   return nodes.filter((node) => {
     const taints = node.spec.taints?.filter((taint) => !isConditionTaint(taint));
-    return (
-      !(whyNotRunning(node) ?? whyClosed(node)) &&
-      mayRunOn({ nodeSelector, tolerations }, { ...node, spec: { taints } })
-    );
+    return !(whyNotRunning(node) ?? whyClosed(node)) && mayRunOn(template.spec, { ...node, spec: { taints } });
   });
 }
 

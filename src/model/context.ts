@@ -42,6 +42,8 @@ export interface Facts {
   hasHubToken: boolean;
   /** All the IPv4 ranges of the VPC. */
   vpcRanges: string[];
+  /** The ranges of the subnets that leave theirs out, by name. */
+  subnetRanges: Map<string, string>;
   /** The gateway of an existing VPC. */
   internetGateway: string;
   /** Existing Elastic IPs' allocation ids, by address. */
@@ -85,6 +87,7 @@ export function offlineFacts(
     secretRegistries: undefined,
     hasHubToken: false,
     vpcRanges: [vpc.cidr ?? UNKNOWN, ...vpc.additionalCIDRs],
+    subnetRanges: new Map(),
     internetGateway: UNKNOWN,
     addresses: new Map(),
     machineTypes: new Map(),

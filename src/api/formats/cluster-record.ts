@@ -16,6 +16,8 @@ const KubeadmFields = Type.Object({
   nodeCIDRMaskSize: Type.Optional(Type.Integer()),
   serviceCIDR: Type.String(),
   dnsDomain: Type.String(),
+  /** Only where `kubeDNS.serverIP` states it. */
+  dnsAddress: Type.Optional(Type.String()),
   kubernetesVersion: Type.String(),
 });
 

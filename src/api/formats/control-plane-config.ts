@@ -2,6 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 
 const strict = { additionalProperties: false };
 const texts = Type.Record(Type.String(), Type.String());
+const Mapping = Type.Record(Type.String(), Type.Unknown());
 
 /** Repeated flags are lists, whose order counts. */
 const Flags = Type.Record(Type.String(), Type.Union([Type.String(), Type.Array(Type.String())]));
@@ -77,12 +78,16 @@ export const ControlPlaneConfig = Type.Object(
     coreDns: Type.Object(
       {
         image: Type.String(),
-        /** Beside kubeadm's: the control-plane groups' own taints. */
-        tolerations: Type.Optional(
-          Type.Array(
-            Type.Object({ key: Type.String(), value: Type.Optional(Type.String()), effect: Type.String() }, strict),
-          ),
-        ),
+        /** Beside kubeadm's: for the control-plane groups' own taints, and the manifest's. */
+        tolerations: Type.Optional(Type.Array(Mapping)),
+        affinity: Type.Optional(Mapping),
+        annotations: Type.Optional(texts),
+        resources: Type.Optional(Resources),
+        replicas: Type.Optional(Type.Integer()),
+        /** In place of kubeadm's, which the next two only change. */
+        corefile: Type.Optional(Type.String()),
+        upstreams: Type.Optional(Type.Array(Type.String())),
+        stubDomains: Type.Optional(Type.Record(Type.String(), Type.Array(Type.String()))),
       },
       strict,
     ),

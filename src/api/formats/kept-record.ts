@@ -17,6 +17,7 @@ export const KeptRecord = Type.Object({
       podCIDR: Type.String(),
       serviceCIDR: Type.String(),
       dnsDomain: Type.String(),
+      dnsAddress: Type.Optional(Type.String()),
     }),
   ),
 });

@@ -51,7 +51,7 @@ const Spec = section(
   {
     lacks: `addons authentication configStore dnsControllerGossipConfig
       docker externalDns gossipConfig isolateMasters karpenter keyStore
-      kubeDNS nodeAuthorization nodeProblemDetector project secretStore
+      nodeAuthorization nodeProblemDetector project secretStore
       snapshotController target useHostCertificates`,
     instead: { controlPlaneKubelet: 'masterKubelet' },
     requiredWithout: { field: 'eks', required: ['kubernetesVersion', 'subnets'] },

@@ -73,7 +73,10 @@ export const Kubelet = section(
     logLevel: optional(integer(0, 10), 'Default 0.'),
     logFormat: optional(choice(['text', 'json']), 'Default `text`.'),
     authenticationTokenWebhookCacheTtl: optional(duration, "How long a token's review is kept. Default 2m."),
-    clusterDNS: optional(matching(IPV4_LIST, 'IPv4 addresses, with commas'), "Pods' resolvers. Default: CoreDNS."),
+    clusterDNS: optional(
+      matching(IPV4_LIST, 'IPv4 addresses, with commas'),
+      "Pods' resolvers. Default: node-local DNS if it is on, else CoreDNS.",
+    ),
     resolvConf: optional(matching(/^(\/.+)?$/, 'an absolute path, or ""'), "The basis of pods' resolv.conf."),
     enableDebuggingHandlers: optional(flag, 'Whether logs, exec and port-forward work. Default true.'),
     eventQPS: optional(integer(0), 'Events a second. Default 50; 0 is no limit.'),

@@ -2,6 +2,7 @@ import { Calico } from './calico.js';
 import { Cilium } from './cilium.js';
 import { EgressProxy } from './egress-proxy.js';
 import { awsId, choice, flag, ignored, list, matching, optional, required, section, text } from './field.js';
+import { KubeDns } from './kube-dns.js';
 import { bastion } from './ssh.js';
 import { VpcCni } from './vpc-cni.js';
 
@@ -27,7 +28,7 @@ const Subnet = section(
       choice(['Public', 'Private', 'Utility'], ['DualStack']),
       '`Private` reaches the internet through a NAT gateway in a `Utility` or `Public` subnet of its zone.',
     ),
-    cidr: optional(text, 'Its IPv4 range. Needed unless `id` is given.'),
+    cidr: optional(text, 'Its IPv4 range. Default: assigned as by kOps, and then kept.'),
     id: optional(awsId('subnet'), 'An existing subnet, which kwarm uses and never changes.'),
     egress: optional(
       matching(
@@ -81,7 +82,7 @@ const Topology = section({
 const sources = 'IPv4 ranges, IPv6 ranges and prefix lists';
 
 export const networkFields = {
-  networkCIDR: optional(text, "The VPC's IPv4 range. Needed unless `networkID` is given."),
+  networkCIDR: optional(text, "The VPC's IPv4 range. Default 172.20.0.0/16, or that of the VPC in `networkID`."),
   networkID: optional(awsId('vpc'), 'An existing VPC, which kwarm uses and never changes.'),
   additionalNetworkCIDRs: optional(list(text), 'More IPv4 ranges of the VPC, for subnets to lie in.'),
   s3Endpoint: optional(
@@ -103,6 +104,7 @@ export const networkFields = {
     matching(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, 'a lower-case DNS name'),
     'Default `cluster.local`.',
   ),
+  kubeDNS: optional(KubeDns, 'CoreDNS, and a cache on each node.'),
   sshAccess: optional(list(text), `${sources} that may reach port 22. Default: none.`),
   nodePortAccess: optional(list(text), `${sources} that may reach the workers' node ports. Default: none.`),
 };

@@ -22,10 +22,14 @@ export function resolveClusterRanges(cluster: Cluster): ClusterRanges {
   return {
     podCIDR: spec.podCIDR ?? subrange(whole, whole.bits + 1, 1),
     serviceCIDR,
-    // kubeadm gives CoreDNS the tenth address.
-    dnsAddress: formatAddress((parseRange(serviceCIDR)?.first ?? 0) + 10),
+    dnsAddress: resolveDnsAddress({ serviceCIDR, dnsAddress: spec.kubeDNS?.serverIP }),
     dnsDomain: spec.clusterDNSDomain ?? 'cluster.local',
   };
+}
+
+/** By default CoreDNS has the tenth address, as with kubeadm. */
+export function resolveDnsAddress({ serviceCIDR, dnsAddress }: { serviceCIDR: string; dnsAddress?: string }): string {
+  return dnsAddress ?? formatAddress((parseRange(serviceCIDR)?.first ?? 0) + 10);
 }
 
 /** Under the VPC CNI, kOps writes the VPC's own range in two fields. No range is cut from them. */

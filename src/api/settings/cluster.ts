@@ -5,6 +5,8 @@ import type { Cluster } from '../manifest.js';
 export type Subnet = NonNullable<Cluster['spec']['subnets']>[number];
 export type NetworkPlugin = 'cilium' | 'calico' | 'amazonvpc' | 'kubenet' | 'cni';
 
+export const DEFAULT_NETWORK = '172.20.0.0/16';
+
 export function listSubnets({ spec }: Cluster): Subnet[] {
   return spec.subnets ?? [];
 }
@@ -62,8 +64,13 @@ export function hasPublicApi(cluster: Cluster): boolean {
 }
 
 /** The VPC's ranges, as far as the manifest names them. */
-export function listVpcRanges({ spec }: Cluster): string[] {
-  return [spec.networkCIDR ?? [], spec.additionalNetworkCIDRs ?? []].flat();
+export function listVpcRanges(cluster: Cluster): string[] {
+  return [resolveNetworkCidr(cluster) ?? [], cluster.spec.additionalNetworkCIDRs ?? []].flat();
+}
+
+/** An existing VPC has no default. */
+export function resolveNetworkCidr({ spec }: Cluster): string | undefined {
+  return spec.networkCIDR ?? (spec.networkID ? undefined : DEFAULT_NETWORK);
 }
 
 export function isPublic({ type }: Subnet): boolean {

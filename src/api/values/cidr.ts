@@ -45,6 +45,19 @@ export function subrange(outer: Range, bits: number, index: number): string {
   return `${formatAddress(outer.first + index * 2 ** (32 - bits))}/${bits}`;
 }
 
+/** All the `/bits` ranges that `outer` divides into. None if it is smaller than they are. */
+export function splitRange(outer: Range, bits: number): Range[] {
+  const size = 2 ** (32 - bits);
+  return Array.from({ length: Math.floor(2 ** (bits - outer.bits)) }, (_, index) => {
+    const first = outer.first + index * size;
+    return { first, last: first + size - 1, bits };
+  });
+}
+
+export function formatRange({ first, bits }: Range): string {
+  return `${formatAddress(first)}/${bits}`;
+}
+
 export function formatAddress(address: number): string {
   return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join('.');
 }

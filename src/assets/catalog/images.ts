@@ -1,10 +1,10 @@
-import type { NodeSoftware } from '../../api/resolved/kubeadm/cluster.js';
+import type { KubeadmCluster, NodeSoftware } from '../../api/resolved/kubeadm/cluster.js';
 import { listHookImages } from '../../api/settings/machine.js';
 import type { Release } from './versions.js';
 
 /** The canonical names of Kubernetes's own images. */
 
-type KubeadmImage = 'etcd' | 'apiServer' | 'controllerManager' | 'scheduler' | 'kubeProxy' | 'coreDns';
+type KubeadmImage = 'etcd' | 'apiServer' | 'controllerManager' | 'scheduler' | 'kubeProxy';
 
 /** The images that a group's settings add: the sandbox, and the hooks' containers. */
 export function groupImages(group: NodeSoftware, release: Release): string[] {
@@ -23,8 +23,11 @@ export function kubeadmImages(release: Release): Record<KubeadmImage, string> {
     controllerManager: component('kube-controller-manager'),
     scheduler: component('kube-scheduler'),
     kubeProxy: component('kube-proxy'),
-    coreDns: `registry.k8s.io/coredns/coredns:${release.coreDns}`,
   };
+}
+
+export function resolveCoreDnsImage({ kubeDns }: KubeadmCluster, release: Release): string {
+  return kubeDns.coreDNSImage ?? `registry.k8s.io/coredns/coredns:${release.coreDns}`;
 }
 
 export function pauseImage(release: Release): string {

@@ -49,6 +49,8 @@ function* checkDownloadNames(manifests: Manifests, assets: AssetBuilder): Genera
 function* listedImages(manifests: Manifests, assets: AssetBuilder): Generator<[Manifest, Path, string]> {
   const { cluster, groups } = manifests;
   for (const { name, field } of assets.contents.addonImageFields) yield [cluster, field, name];
+  const { coreDNSImage } = cluster.spec.kubeDNS ?? {};
+  if (coreDNSImage) yield [cluster, ['kubeDNS', 'coreDNSImage'], coreDNSImage];
   for (const [chart, { images = [] }] of (cluster.spec.helmCharts ?? []).entries()) {
     for (const [index, image] of images.entries()) yield [cluster, ['helmCharts', chart, 'images', index], image];
   }

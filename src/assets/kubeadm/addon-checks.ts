@@ -34,6 +34,7 @@ export function* checkAddons(resolved: ResolvedManifests<KubeadmCluster>): Gener
     yield* addon.check?.(resolved) ?? [];
   }
   yield* checkCilium(cluster);
+  yield* checkImage(cluster, ['kubeDNS', 'coreDNSImage'], cluster.spec.kubeDNS?.coreDNSImage);
   yield* checkCloudConfig(cluster);
   yield* checkImages(manifests);
   yield* checkAutoscaler(cluster);

@@ -7,7 +7,7 @@ import type { KubeadmCluster, NodeSoftware } from '../../api/resolved/kubeadm/cl
 import type { ResolvedManifests } from '../../api/resolved/resolve.js';
 import { listPoolImages } from '../../api/settings/warm-content.js';
 import { helmFile, nodeFiles, nodejsFile } from '../catalog/files.js';
-import { groupImages, kubeadmImages, pauseImage } from '../catalog/images.js';
+import { groupImages, kubeadmImages, pauseImage, resolveCoreDnsImage } from '../catalog/images.js';
 import { getRelease } from '../catalog/versions.js';
 import type { Contents } from '../contents.js';
 
@@ -21,7 +21,8 @@ export function kubeadmContents({ cluster, groups }: ResolvedManifests<KubeadmCl
   const addonImages = addons.flatMap(({ images }) => images);
   const runningOn = (nodes: AddonImage['runsOn']): string[] =>
     addonImages.filter(({ runsOn }) => runsOn === nodes).map(({ name }) => name);
-  const { kubeProxy, coreDns, ...staticPods } = kubeadmImages(release);
+  const { kubeProxy, ...staticPods } = kubeadmImages(release);
+  const coreDns = resolveCoreDnsImage(cluster, release);
   const daemonImages = [...(cluster.usesKubeProxy ? [kubeProxy] : []), ...runningOn('everyNode')];
   const systemImages = [
     pauseImage(release),

@@ -1,5 +1,5 @@
 import type { CreateSubnetCommandInput } from '@aws-sdk/client-ec2';
-import type { Link } from '../../engine/values.js';
+import { type Link, UNKNOWN } from '../../engine/values.js';
 import { type AwsResource, required, cachedRead } from '../cloud.js';
 import { toExisting, toLink, buildTagSpecifications, updateTags } from '../ec2-resource.js';
 import { buildOwnerFilter, type Tags } from '../tags.js';
@@ -10,6 +10,8 @@ export const subnet: AwsResource<{ VPC?: Link; AvailabilityZone?: string; CIDR?:
   kind: 'Subnet',
   uses: ['VPC', 'VPCCIDRBlock'],
   fixed: ['VPC', 'AvailabilityZone', 'CIDR'],
+  // Between two offline plans, a range that was assigned in an existing VPC may be the one that is now stated.
+  accepts: (field, found) => field === 'CIDR' && found === UNKNOWN,
 
   list: cachedRead(async (cloud) =>
     (await describeSubnets(cloud, buildOwnerFilter(cloud))).map(

@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { raceAbort } from '../../api/abort.js';
 import { errorMessage } from '../../api/errors.js';
 import type { NodeConfig } from '../../api/formats/node-config.js';
-import { TAGS } from '../../api/names.js';
+import { NODE_LOCAL_DNS_LABEL, TAGS } from '../../api/names.js';
 import { GPU_NODE_SELECTOR } from '../../api/settings/gpu.js';
 import type { S3Folder } from '../../clients/aws/s3-folder.js';
 import { type Clock, MINUTE, SECOND, timeoutSignal } from '../../clients/clock.js';
@@ -82,8 +82,9 @@ export function createLabelsAndTaintsReader(sources: NodeConfigSources): ReadLab
       presented === undefined ? readOwn(worker) : readPresented(worker, presented),
       readCurrent(worker),
     ]);
-    // A label cannot give an instance GPUs that it was not set up with, nor take them away.
-    return current && hasGpus(current) === hasGpus(own) ? current : own;
+    // A label cannot give an instance GPUs or a DNS cache that it was not set up with, nor take them away.
+    const hasSameCache = current?.labels[NODE_LOCAL_DNS_LABEL] === own.labels[NODE_LOCAL_DNS_LABEL];
+    return current && hasSameCache && hasGpus(current) === hasGpus(own) ? current : own;
   };
 }
 

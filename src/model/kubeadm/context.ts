@@ -1,4 +1,4 @@
-import type { AddonDocument } from '../../api/formats/addon-document.js';
+import type { AddonDocument, AddonRelease } from '../../api/formats/addon-document.js';
 import type { KubeadmCluster } from '../../api/resolved/kubeadm/cluster.js';
 import type { GroupRole } from '../../api/settings/group.js';
 import type { ResolvedIssuer } from '../../api/settings/issuer.js';
@@ -19,6 +19,8 @@ export interface KubeadmFacts extends Facts {
   lingeringRoles: GroupRole[];
   /** Security groups that no group has as its override any more, but that instances still have. */
   lingeringOverrides: { role: GroupRole; id: string }[];
+  /** Releases that the manifests have turned off, but that instances still need. */
+  lingeringReleases: AddonRelease[];
   /** For each resource, the names of its keys. Undefined without `encryptionConfig`. */
   encryptionKeys: string[] | undefined;
   /** What the controller reads now. Undefined before the first apply. */

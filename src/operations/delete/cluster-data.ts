@@ -61,6 +61,7 @@ export function buildKeptRecord(cluster: string, id: string, applied: Applied): 
     podCIDR: own.podCIDR,
     serviceCIDR: own.serviceCIDR,
     dnsDomain: own.dnsDomain,
+    dnsAddress: own.dnsAddress,
   };
   return { formatVersion: 1, id, account, region, configBase, cluster, settings };
 }

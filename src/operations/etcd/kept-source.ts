@@ -4,6 +4,7 @@ import type { KubeadmFields } from '../../api/formats/cluster-record.js';
 import { ETCD_KEYS, type Snapshot } from '../../api/formats/etcd-store.js';
 import type { KeptRecord } from '../../api/formats/kept-record.js';
 import { TAGS } from '../../api/names.js';
+import { resolveDnsAddress } from '../../api/settings/cluster-ranges.js';
 import { parseMinorVersion } from '../../api/settings/cluster.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { workloadData } from '../../aws/leftovers/workload-data.js';
@@ -74,6 +75,8 @@ function rejectMismatch(old: NonNullable<KeptRecord['settings']>, applied: Kubea
   const needs = (['podCIDR', 'serviceCIDR', 'dnsDomain'] as const)
     .filter((key) => old[key] !== applied[key])
     .map((key) => `${fields[key]} ${old[key]}`);
+  if (old.serviceCIDR === applied.serviceCIDR && resolveDnsAddress(old) !== resolveDnsAddress(applied))
+    needs.push(`kubeDNS.serverIP ${resolveDnsAddress(old)}`);
   const [minor, currentMinor] = [
     parseMinorVersion(old.kubernetesVersion),
     parseMinorVersion(applied.kubernetesVersion),

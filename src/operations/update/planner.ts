@@ -54,6 +54,6 @@ export interface Planner<
 export type DescribeClients = Pick<Cloud, 'ec2' | 'eks'>;
 
 export interface NetworkLookup {
-  facts: Pick<Facts, 'vpcRanges' | 'internetGateway' | 'addresses'>;
+  facts: Pick<Facts, 'vpcRanges' | 'subnetRanges' | 'internetGateway' | 'addresses'>;
   findings: Finding[];
 }

@@ -89,6 +89,13 @@ describe('an instance that was parked before its group changed', () => {
     expect(await join(config({ tier: 'new', 'kops.k8s.io/gpu': '1' }))).toEqual({ ...OWN, warnings: [] });
   });
 
+  test("keeps its own where its group's pods now ask another resolver", async () => {
+    expect(await join(config({ tier: 'new', 'kwarm/node-local-dns': '169.254.20.10' }))).toEqual({
+      ...OWN,
+      warnings: [],
+    });
+  });
+
   test.each([
     ['EC2 does not show the version', undefined, undefined],
     ['the config has been altered', NEW, async () => ({ text: FORGED })],

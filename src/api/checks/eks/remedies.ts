@@ -29,7 +29,8 @@ const REMEDIES: [remedy: string, fields: string][] = [
   ["EKS encrypts the cluster's data; remove it, and choose the key in EKS", 'encryptionConfig'],
   [
     'kwarm installs nothing in the cluster; remove it, and use an EKS add-on or Helm',
-    'awsLoadBalancerController certManager metricsServer podIdentityWebhook cloudConfig clusterAutoscaler helmCharts kubeProxy',
+    `awsLoadBalancerController certManager cloudConfig clusterAutoscaler helmCharts kubeDNS kubeProxy metricsServer
+     podIdentityWebhook`,
   ],
   ["the autoscaler is your own; remove it, and rank the groups in its priority expander's list", 'autoscalePriority'],
   [

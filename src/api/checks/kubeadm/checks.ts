@@ -11,6 +11,7 @@ import { checkEtcd, checkEtcdGroups } from './etcd.js';
 import { checkFeatureGates } from './feature-gates.js';
 import { checkGpuDriver } from './gpu.js';
 import { checkGroupNames, checkKubeadmGroup } from './group.js';
+import { checkKubeDns } from './kube-dns.js';
 import { checkKubenet } from './kubenet.js';
 import { checkImageName } from './machine-image.js';
 import { checkNetwork } from './network.js';
@@ -22,6 +23,7 @@ export const kubeadmChecks: KindChecks = {
     const { cluster, groups } = manifests;
     yield* checkNetwork(cluster);
     yield* checkClusterRanges(cluster);
+    yield* checkKubeDns(cluster);
     yield* checkKubenet(manifests);
     yield* checkApi(manifests);
     yield* checkEtcd(cluster);

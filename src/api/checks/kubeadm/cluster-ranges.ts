@@ -6,7 +6,7 @@ import {
   rangeField,
   selectRangeFields,
 } from '../../settings/cluster-ranges.js';
-import { resolveNetworkPlugin } from '../../settings/cluster.js';
+import { resolveNetworkCidr, resolveNetworkPlugin } from '../../settings/cluster.js';
 import { isIpv6Range, overlap, parseRange } from '../../values/cidr.js';
 
 // Each node gets a /24, and the controller manager allocates at most 65,536 of them.
@@ -17,8 +17,8 @@ export function* checkClusterRanges(cluster: Cluster): Generator<Finding> {
   yield* malformed;
   if (malformed.length > 0) return;
 
-  const { networkCIDR = '', additionalNetworkCIDRs = [] } = cluster.spec;
-  yield* checkClusterRangeOverlap(cluster, networkCIDR, 'networkCIDR');
+  const { additionalNetworkCIDRs = [] } = cluster.spec;
+  yield* checkClusterRangeOverlap(cluster, resolveNetworkCidr(cluster) ?? '', 'networkCIDR');
   for (const range of additionalNetworkCIDRs) yield* checkClusterRangeOverlap(cluster, range, 'additionalNetworkCIDRs');
   const { podCIDR, serviceCIDR } = resolveClusterRanges(cluster);
   yield* checkOverlap(cluster, 'podCIDR', podCIDR, serviceCIDR, "the Services' range");

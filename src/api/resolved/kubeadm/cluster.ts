@@ -2,7 +2,13 @@ import type { AddonDocument } from '../../formats/addon-document.js';
 import type { Cluster, Manifests } from '../../manifest.js';
 import { bastionBalancerSubnets, hasPublicBastion } from '../../settings/bastion.js';
 import { type ClusterRanges, nodeMaskSize, resolveClusterRanges } from '../../settings/cluster-ranges.js';
-import { getClusterRegion, getKubernetesVersion, listSubnets, type Subnet } from '../../settings/cluster.js';
+import {
+  getClusterRegion,
+  getKubernetesVersion,
+  listSubnets,
+  resolveNetworkCidr,
+  type Subnet,
+} from '../../settings/cluster.js';
 import { hasPublicApi, type NetworkPlugin, resolveNetworkPlugin, usesKubeProxy } from '../../settings/cluster.js';
 import { resolveNodePorts, restrictsAnonymousAuth, type Server } from '../../settings/components.js';
 import { type ContainerdFields, resolveContainerd } from '../../settings/containerd.js';
@@ -10,6 +16,7 @@ import { proxyExcludes, proxyUrl } from '../../settings/egress-proxy.js';
 import { buildEtcdFlags, resolveEtcdMember, type EtcdVolume, resolveEtcdVolume } from '../../settings/etcd.js';
 import { resolveMainEtcd, resolveSnapshotSchedule } from '../../settings/etcd.js';
 import { isControlPlane, listEtcdMembers } from '../../settings/group.js';
+import { type KubeDns, type NodeLocalDns, resolveNodeLocalDns } from '../../settings/kube-dns.js';
 import type { Hook } from '../../settings/machine.js';
 import { resolveWarmPool } from '../../settings/warm-pool.js';
 import { type ResolvedCluster, resolveSharedSettings } from '../cluster.js';
@@ -22,6 +29,9 @@ export interface KubeadmCluster extends ResolvedCluster {
   kind: 'kubeadm';
   subnets: Subnet[];
   ranges: ClusterRanges;
+  /** As written. */
+  kubeDns: KubeDns;
+  nodeLocalDns?: NodeLocalDns;
   egressProxy?: { url: string; excludes: string[] };
   networkPlugin: NetworkPlugin;
   nonMasqueradeCIDR?: string;
@@ -90,9 +100,11 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
     ...resolveSharedSettings(manifests, { region: getClusterRegion(cluster), allowContainerRegistry: false }),
     clusterTagName: cluster.metadata.name,
     kubernetesVersion: getKubernetesVersion(cluster),
-    vpc: { id: spec.networkID, cidr: spec.networkCIDR, additionalCIDRs: spec.additionalNetworkCIDRs ?? [] },
+    vpc: { id: spec.networkID, cidr: resolveNetworkCidr(cluster), additionalCIDRs: spec.additionalNetworkCIDRs ?? [] },
     subnets: listSubnets(cluster),
     ranges: resolveClusterRanges(cluster),
+    kubeDns: spec.kubeDNS ?? {},
+    nodeLocalDns: resolveNodeLocalDns(cluster),
     egressProxy: spec.egressProxy && { url: proxyUrl(spec.egressProxy), excludes: proxyExcludes(spec.egressProxy) },
     networkPlugin: resolveNetworkPlugin(cluster),
     nonMasqueradeCIDR: spec.nonMasqueradeCIDR,

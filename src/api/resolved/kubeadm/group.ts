@@ -1,9 +1,10 @@
 import type { Cluster, InstanceGroup } from '../../manifest.js';
-import { TAGS } from '../../names.js';
+import { NODE_LOCAL_DNS_LABEL, TAGS } from '../../names.js';
 import { podAddressesPerNode } from '../../settings/cluster-ranges.js';
 import { isPublic } from '../../settings/cluster.js';
 import { resolveNvidiaGpu, withGpuLabelsAndTaint } from '../../settings/gpu.js';
 import { listGroupSubnets, listSuspendedProcesses, parseTaint, roleSlug } from '../../settings/group.js';
+import { resolveNodeLocalDns } from '../../settings/kube-dns.js';
 import { IMAGE_GC_DEFAULTS, type KubeletSettings, resolveShutdownPeriods } from '../../settings/kubelet.js';
 import { resolveMachineImage } from '../../settings/machine-image.js';
 import { defaultDriver } from '../../settings/nvidia-driver.js';
@@ -24,15 +25,22 @@ export function resolveKubeadmGroup(cluster: Cluster, group: InstanceGroup): Res
   const { nodeLabels, taints = [] } = withGpuLabelsAndTaint(cluster, group).spec;
   const gpu = resolveNvidiaGpu(cluster, group);
   const vpcCni = resolveVpcCni(cluster);
+  const kubelet = withKubeletDefaults(cluster, shared.statedKubelet);
+  const cache = kubelet.clusterDNS?.find((address) => address === resolveNodeLocalDns(cluster)?.localIP);
   return {
     ...shared,
     subnets,
     suspendProcesses: listSuspendedProcesses(group, new Set(subnets.map(({ zone }) => zone)).size),
     image: resolveMachineImage(cluster, group),
     hasPublicAddress: subnets.every(isPublic) && (group.spec.associatePublicIp ?? true),
-    nodeLabels: { [`node-role.kubernetes.io/${roleSlug(shared.role)}`]: '', [TAGS.group]: shared.name, ...nodeLabels },
+    nodeLabels: {
+      [`node-role.kubernetes.io/${roleSlug(shared.role)}`]: '',
+      [TAGS.group]: shared.name,
+      ...(cache && { [NODE_LOCAL_DNS_LABEL]: cache }),
+      ...nodeLabels,
+    },
     taints: taints.map(parseTaint),
-    kubelet: withKubeletDefaults(cluster, shared.statedKubelet),
+    kubelet,
     vpcAddressing: vpcCni && shared.role !== 'Bastion' ? resolveVpcAddressing(vpcCni) : undefined,
     offersGpus: gpu !== undefined,
     gpu: gpu && { driverPackage: gpu.package ?? defaultDriver(group) },
@@ -42,11 +50,13 @@ export function resolveKubeadmGroup(cluster: Cluster, group: InstanceGroup): Res
 /** Leaves out the defaults that depend on the machine. */
 function withKubeletDefaults(cluster: Cluster, stated: Partial<KubeletSettings>): KubeletSettings {
   const addresses = podAddressesPerNode(cluster);
+  const cache = resolveNodeLocalDns(cluster);
   return {
     ...IMAGE_GC_DEFAULTS,
     // A pod beyond the node's addresses would be scheduled there, and never start.
     maxPods: addresses < DEFAULT_MAX_PODS ? addresses : undefined,
     ...stated,
+    ...(cache && { clusterDNS: stated.clusterDNS ?? [cache.localIP] }),
     ...resolveShutdownPeriods(stated, '30s'),
     evictionHard: { ...DEFAULT_EVICTION, ...stated.evictionHard },
   };

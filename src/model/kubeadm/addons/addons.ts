@@ -43,7 +43,7 @@ function buildAddonDocument(context: KubeadmModelContext, outputs: ApplyTimeOutp
   const userReleases = cluster.addons.helmCharts
     .map((chart) => ({ ...buildUserRelease(context, chart), needs }))
     .sort((a, b) => (releaseKey(a) < releaseKey(b) ? -1 : 1));
-  const releases = [...addons, ...userReleases].map((release) => ({
+  const releases = [...addons, ...context.facts.lingeringReleases, ...userReleases].map((release) => ({
     ...release,
     values: deeplySorted(release.values),
   }));

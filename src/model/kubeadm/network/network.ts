@@ -81,7 +81,7 @@ function modelSubnet(context: KubeadmModelContext, each: Subnet, vpcTarget: Reso
     }),
     SubnetType: each.type,
   });
-  const place = { AvailabilityZone: each.zone, CIDR: each.cidr };
+  const place = { AvailabilityZone: each.zone, CIDR: each.cidr ?? context.facts.subnetRanges.get(each.name) };
   return task(subnet, name, (read) => ({ VPC: linkTo(read, vpcTarget), ...place, Tags }), ranges);
 }
 

@@ -1,18 +1,17 @@
 import type { ControlPlaneConfig } from '../../../api/formats/control-plane-config.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
-import { parseTaint } from '../../../api/settings/group.js';
 import { sortedByKey } from '../../../api/values/sorted.js';
 import { kubeadmImages } from '../../../assets/catalog/images.js';
 import { iamRoleName } from '../../names.js';
 import type { KubeadmModelContext, ApplyTimeOutputs } from '../context.js';
 import { buildApiServer, buildAuthentication } from './api-server.js';
 import { buildComponent, buildResources } from './components.js';
+import { buildCoreDns } from './core-dns.js';
 
 export function buildControlPlaneConfig(context: KubeadmModelContext, outputs: ApplyTimeOutputs): ControlPlaneConfig {
   const { cluster, facts, assets } = context;
   const images = kubeadmImages(assets.release);
   const { members, ...etcd } = cluster.etcd;
-  const taints = [...new Set(cluster.controlPlaneTaints)].sort();
   return {
     members: members.map(({ group }) => group),
     publicHost: outputs.publicHost,
@@ -29,10 +28,7 @@ export function buildControlPlaneConfig(context: KubeadmModelContext, outputs: A
     components: buildComponents(context),
     authentication: buildAuthentication(cluster),
     encryptsData: cluster.encryptsData ? true : undefined,
-    coreDns: {
-      image: assets.image(images.coreDns),
-      tolerations: taints.length > 0 ? taints.map(parseTaint) : undefined,
-    },
+    coreDns: buildCoreDns(context),
     kubeProxy: cluster.usesKubeProxy ? buildKubeProxy(cluster, assets.image(images.kubeProxy)) : undefined,
     sourceDestCheck: cluster.addons.calico?.sourceDestCheck,
     etcd,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Document, parseAllDocuments } from 'yaml';
 import { DNS_SPREAD } from '../../../kube/cluster-dns.js';
+import { configureCoreDns, listManagedSettings } from './core-dns.js';
 import { kubeadm, kubectl } from './kubeadm.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
 import { listControlPlaneNodes } from './own-node.js';
@@ -59,9 +60,8 @@ export async function applyBuiltIns(node: ControlPlaneNode): Promise<void> {
       'kube-proxy',
     ]);
   }
-  await apply(node, [
-    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: RECORD, namespace: NAMESPACE }, data: { version } },
-  ]);
+  const data = { version, managed: listManagedSettings(settings.coreDns).join() };
+  await apply(node, [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: RECORD, namespace: NAMESPACE }, data }]);
   log.info(`Applied CoreDNS${settings.kubeProxy ? ' and kube-proxy' : ''}`);
 }
 
@@ -72,17 +72,16 @@ async function isVersionAgreed(node: ControlPlaneNode, version: string): Promise
   return wanted.length >= node.settings.members.length && wanted.every((each) => each === version);
 }
 
-/** The Corefile and the number of replicas are the user's to change. */
 async function renderCoreDns(node: ControlPlaneNode): Promise<Document[]> {
   const documents = await render(node, 'coredns', node.settings.coreDns.image);
-  const hasCorefile = await kubectl(node, [...GET, 'configmap', 'coredns', '--output=name']);
+  const corefile = await kubectl(node, [...GET, 'configmap', 'coredns', '--output=name']);
   const replicas = await kubectl(node, [...GET, 'deployment', 'coredns', '--output=jsonpath={.spec.replicas}']);
-  const deployment = documents.find((each) => each.get('kind') === 'Deployment');
-  if (replicas) deployment?.setIn(['spec', 'replicas'], Number(replicas));
-  deployment?.setIn([...POD_SPEC, 'topologySpreadConstraints'], [DNS_SPREAD]);
-  // The control plane is its last resort, where the workers are all tainted or there are none.
-  for (const each of node.settings.coreDns.tolerations ?? []) deployment?.addIn([...POD_SPEC, 'tolerations'], each);
-  return documents.filter((each) => !(hasCorefile && each.get('kind') === 'ConfigMap'));
+  const managed = await kubectl(node, [...GET, 'configmap', RECORD, '--output=jsonpath={.data.managed}']);
+  return configureCoreDns(node, documents, {
+    hasCorefile: corefile !== '',
+    replicas: replicas ? Number(replicas) : undefined,
+    managed: managed.split(','),
+  });
 }
 
 async function render(node: ControlPlaneNode, addon: string, image: string): Promise<Document[]> {

@@ -1,6 +1,6 @@
 import { KwarmError } from '../../../api/errors.js';
 import { API_VERSION, type Cluster } from '../../../api/manifest.js';
-import { listSubnets, type Subnet } from '../../../api/settings/cluster.js';
+import { DEFAULT_NETWORK, listSubnets, type Subnet } from '../../../api/settings/cluster.js';
 import { defaultMachineType } from '../../../api/settings/group.js';
 import { defaultImage } from '../../../api/settings/machine-image.js';
 import { parseRange, subrange } from '../../../api/values/cidr.js';
@@ -24,8 +24,6 @@ export interface KubeadmChoices {
   /** Further fields of the Cluster's spec. */
   spec?: Record<string, unknown>;
 }
-
-const DEFAULT_NETWORK = '172.20.0.0/16';
 
 export function scaffoldKubeadmCluster(choices: KubeadmChoices): StoredManifest[] {
   const { name, zones, controlPlaneZones, networkCIDR = DEFAULT_NETWORK, networking = 'cilium' } = choices;

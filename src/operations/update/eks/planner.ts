@@ -37,7 +37,10 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
 
   // The network is the EKS cluster's, and `describe` has checked the groups' part of it.
   lookUpNetwork: () =>
-    Promise.resolve({ facts: { vpcRanges: [], internetGateway: UNKNOWN, addresses: new Map() }, findings: [] }),
+    Promise.resolve({
+      facts: { subnetRanges: new Map(), vpcRanges: [], internetGateway: UNKNOWN, addresses: new Map() },
+      findings: [],
+    }),
 
   async observe(observed, { cloud }) {
     const { modelContext, inventory, machines } = observed;

@@ -2,7 +2,7 @@ import { KwarmError } from '../../../api/errors.js';
 import { fieldError, type Finding } from '../../../api/finding.js';
 import type { KubeadmFields } from '../../../api/formats/cluster-record.js';
 import type { Cluster } from '../../../api/manifest.js';
-import { nodeMaskSize, rangeField } from '../../../api/settings/cluster-ranges.js';
+import { nodeMaskSize, rangeField, resolveDnsAddress } from '../../../api/settings/cluster-ranges.js';
 import { parseMinorVersion } from '../../../api/settings/cluster.js';
 import type { ClusterState } from '../../../state/cluster-state.js';
 import { readRevision, listRevisionNumbers } from '../../../state/revisions.js';
@@ -55,6 +55,10 @@ export function* checkImmutableFields(
         ? `the cluster was made with ${applied[key]}, which cannot change; set it to that`
         : `would move ${field} from ${applied[key]}, which cannot change; put this back, or set ${field} to that`;
     yield fieldError(cluster, written, message);
+  }
+  if (applied.serviceCIDR === wanted.serviceCIDR && resolveDnsAddress(applied) !== resolveDnsAddress(wanted)) {
+    const message = `the cluster was made with ${resolveDnsAddress(applied)}, which pods ask and which cannot change; set it to that`;
+    yield fieldError(cluster, 'kubeDNS.serverIP', message);
   }
   if (applied.nodeCIDRMaskSize !== undefined && applied.nodeCIDRMaskSize !== wanted.nodeCIDRMaskSize) {
     const message = `the cluster was made with ${applied.nodeCIDRMaskSize}, which cannot change: Nodes keep their ranges, and ranges of another size could overlap them; set it to ${applied.nodeCIDRMaskSize}`;

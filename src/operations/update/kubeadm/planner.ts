@@ -1,6 +1,7 @@
 import { KwarmError } from '../../../api/errors.js';
 import type { KubeadmFields } from '../../../api/formats/cluster-record.js';
 import { AUTHORITIES_KEY } from '../../../api/names.js';
+import { throwOnErrors } from '../../../api/reading/document.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { sourceManifests } from '../../../api/resolved/resolve.js';
 import { resolveIssuer } from '../../../api/settings/issuer.js';
@@ -18,6 +19,8 @@ import { findPublishedAddons } from '../helm-releases.js';
 import type { Planner } from '../planner.js';
 import { oldControllerNotices } from './controller-version.js';
 import { observeEncryption, previewEncryption } from './encryption.js';
+import { findLingeringCache } from './node-local-dns.js';
+import { previewSubnetRanges } from './subnet-ranges.js';
 import { holdForControlPlane } from './version-hold.js';
 import { checkImmutableFields, recallNodeMask } from './immutable-fields.js';
 import { previewIssuers, observeIssuers } from './issuer.js';
@@ -28,7 +31,7 @@ import { lookUpNetwork } from './shared-network.js';
 
 /** For a control plane that kwarm runs itself. */
 export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, KubeadmFields> = {
-  commitments: ({ region, etcd, ranges, nodeMaskSize, kubernetesVersion }, configBase) => ({
+  commitments: ({ region, etcd, ranges, nodeMaskSize, kubeDns, kubernetesVersion }, configBase) => ({
     region,
     configBase,
     members: etcd.members.map(({ group }) => group),
@@ -36,6 +39,7 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
     nodeCIDRMaskSize: nodeMaskSize,
     serviceCIDR: ranges.serviceCIDR,
     dnsDomain: ranges.dnsDomain,
+    dnsAddress: kubeDns.serverIP,
     kubernetesVersion,
   }),
 
@@ -53,18 +57,22 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
     ]);
     const issuers = await observeIssuers(sourceManifests(modelContext), inventory, cloud, authorities);
     const encryption = await observeEncryption(cluster, inventory, { state, cloud });
+    const publishedAddons = findPublishedAddons(inventory);
+    const cache = await findLingeringCache(cluster, publishedAddons?.releases ?? [], cloud);
     const facts: KubeadmFacts = {
       ...modelContext.facts,
       ...lingering,
       caCertificate: authorities?.kubernetes.certificate ?? UNKNOWN,
       issuer: resolveIssuer(cluster.manifest, issuers.facts),
       encryptionKeys: encryption.keyNames,
-      publishedAddons: findPublishedAddons(inventory),
+      publishedAddons,
+      lingeringReleases: cache.releases,
     };
     const notices = [
       ...observed.notices,
       ...issuers.notices,
       ...encryption.notices,
+      ...cache.notices,
       ...(await oldControllerNotices(modelContext, cloud)),
     ];
     const held = await holdForControlPlane(
@@ -80,9 +88,12 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
   preview(wanted, applied) {
     if (applied) rejectNetworkChangeOffline(applied.cluster, wanted.cluster);
     const issuers = previewIssuers(applied?.cluster.manifest, sourceManifests(wanted));
+    const assigned = previewSubnetRanges(wanted.cluster.manifest, applied?.cluster.manifest);
     const encryption = previewEncryption(wanted.cluster, applied?.cluster);
     const facts: KubeadmFacts = {
       ...wanted.facts,
+      subnetRanges: assigned.ranges,
+      lingeringReleases: [],
       lingeringRoles: [],
       lingeringOverrides: [],
       caCertificate: UNKNOWN,
@@ -90,7 +101,10 @@ export const kubeadmPlanner: Planner<KubeadmCluster, KubeadmModelContext, Kubead
       encryptionKeys: encryption.keyNames,
       publishedAddons: undefined,
     };
-    return { modelContext: { ...wanted, facts }, notices: [...issuers.notices, ...encryption.notices] };
+    return {
+      modelContext: { ...wanted, facts },
+      notices: [...throwOnErrors(assigned.findings), ...issuers.notices, ...encryption.notices],
+    };
   },
 
   model: modelKubeadmCluster,

@@ -20,24 +20,32 @@ import {
 import { UNKNOWN } from '../../../engine/values.js';
 import type { NetworkLookup } from '../planner.js';
 import { checkRouteTargets } from './route-targets.js';
+import { lookUpSubnetRanges } from './subnet-ranges.js';
 
 type Account = Pick<Cloud, 'ec2' | 'region' | 'owner'>;
 
 /** Checks what the manifest says of an existing VPC, addresses and gateways against EC2. */
-export async function lookUpNetwork(cluster: Cluster, cloud: Account): Promise<NetworkLookup> {
+export async function lookUpNetwork(cluster: Cluster, cloud: Cloud): Promise<NetworkLookup> {
   const { networkID, subnets = [] } = cluster.spec;
   const [network, addresses, routeFindings] = await Promise.all([
     networkID ? findSharedNetwork(networkID, cloud) : undefined,
     findAddresses([...new Set(subnets.flatMap(({ publicIP }) => publicIP ?? []))], cloud),
     checkRouteTargets(cluster, cloud),
   ]);
+  const assigned = await lookUpSubnetRanges(cluster, network, cloud);
   return {
     facts: {
+      subnetRanges: assigned.ranges,
       internetGateway: network?.internetGateway ?? UNKNOWN,
       vpcRanges: network?.ranges.toSorted() ?? listVpcRanges(cluster),
       addresses: new Map([...addresses].map(([address, { id }]) => [address, id])),
     },
-    findings: [...checkVpc(cluster, network, cloud), ...checkAddresses(cluster, addresses, cloud), ...routeFindings],
+    findings: [
+      ...checkVpc(cluster, network, cloud),
+      ...checkAddresses(cluster, addresses, cloud),
+      ...routeFindings,
+      ...assigned.findings,
+    ],
   };
 }
 
@@ -87,7 +95,7 @@ function* sharedSubnetErrors(
     else if (subnet.cidr && subnet.cidr !== found.range) yield ['cidr', `must be ${found.range}, as the subnet's is`];
     return;
   }
-  if (!isWithin(subnet.cidr, network.ranges)) {
+  if (subnet.cidr !== undefined && !isWithin(subnet.cidr, network.ranges)) {
     yield ['cidr', `must lie within a range of ${vpc}: ${network.ranges.join(', ')}`];
   }
   const range = parseRange(subnet.cidr ?? '');
@@ -121,7 +129,7 @@ function* checkAddresses(
   }
 }
 
-function isWithin(cidr = '', ranges: string[]): boolean {
+function isWithin(cidr: string, ranges: string[]): boolean {
   const inner = parseRange(cidr);
   return ranges.map(parseRange).some((outer) => outer && inner && contains(outer, inner));
 }

@@ -62,7 +62,7 @@ describe('a shared VPC', async () => {
         { name: 'open-a', zone: A, type: 'Utility', id: vpc.open },
         { name: 'more', zone: A, type: 'Private', cidr: '10.9.0.0/24', egress: vpc.NatGatewayId },
         { name: 'open-b', zone: B, type: 'Utility', cidr: '10.8.2.0/24' },
-        { name: 'closed-b', zone: B, type: 'Private', cidr: '10.8.3.0/24', publicIP: vpc.spare.PublicIp },
+        { name: 'closed-b', zone: B, type: 'Private', publicIP: vpc.spare.PublicIp },
       ],
     });
 
@@ -74,7 +74,9 @@ describe('a shared VPC', async () => {
     const during = await account();
     expect.soft(listRoutes(during, '10.9.0.0/24')['0.0.0.0/0']).toBe(vpc.NatGatewayId);
     expect.soft(listRoutes(during, '10.8.2.0/24')['0.0.0.0/0']).toBe(vpc.GatewayId);
-    const own = during.NatGateways.find((each) => each.NatGatewayId === listRoutes(during, '10.8.3.0/24')['0.0.0.0/0']);
+    const own = during.NatGateways.find(
+      (each) => each.NatGatewayId === listRoutes(during, '10.8.128.0/18')['0.0.0.0/0'],
+    );
     expect.soft(own.NatGatewayAddresses).toMatchObject([{ AllocationId: vpc.spare.AllocationId }]);
     const { LoadBalancers } = await elb.describeLoadBalancers({});
     expect.soft(LoadBalancers.find(({ Scheme }) => Scheme === 'internet-facing')).toMatchObject({
@@ -122,7 +124,7 @@ describe("a VPC of the cluster's own", async () => {
     nodePortAccess: ['2001:DB8::/32'],
     subnets: [
       more(A, '172.21.0.0/20'),
-      { name: 'utility', zone: A, type: 'Utility', cidr: '172.20.0.0/22' },
+      { name: 'utility', zone: A, type: 'Utility' },
       { ...more('more', '172.22.0.0/20'), additionalRoutes: [{ cidr: '192.168.0.0/16', target: TransitGatewayId }] },
     ],
   });
@@ -171,6 +173,23 @@ describe("a VPC of the cluster's own", async () => {
     const { VpcEndpoints, RouteTables } = await account();
     const routed = RouteTables.filter(({ Routes }) => Routes.some(({ GatewayId }) => GatewayId?.startsWith('vpce-')));
     expect({ endpoints: VpcEndpoints.length, routed: routed.length }).toEqual({ endpoints: 1, routed: 2 });
+  });
+
+  test('gains a zone with an assigned range, and nothing that exists changes', async () => {
+    const listRanges = async () =>
+      (await account()).Subnets.filter(({ Tags = [] }) => Tags.some(({ Value }) => Value === cluster.name))
+        .map(({ CidrBlock }) => CidrBlock)
+        .sort();
+    expect(await listRanges()).toEqual(['172.20.0.0/19', '172.21.0.0/20']);
+    // Laid out afresh, the utility subnet would now be a /20.
+    cluster.spec.subnets.push({ name: B, zone: B, type: 'Private', egress: 'External' });
+    await cluster.store();
+    const changes = await cluster.plan();
+    expect(changes.filter(({ kind }) => kind !== 'NetworkLoadBalancer')).toMatchObject([
+      { action: 'create', kind: 'Subnet', name: `${B}.${cluster.name}` },
+    ]);
+    await cluster.update();
+    expect(await listRanges()).toEqual(['172.20.0.0/19', '172.20.128.0/17', '172.21.0.0/20']);
   });
 
   test('is deleted whole', async () => {
