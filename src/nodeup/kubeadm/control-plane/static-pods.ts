@@ -3,6 +3,8 @@ import { connect } from 'node:net';
 import { stringify } from 'yaml';
 import { errorMessage } from '../../../api/errors.js';
 import { PORTS } from '../../../api/names.js';
+import { resolveContainerdPaths } from '../../containerd/config.js';
+import { stopContainers } from '../../containerd/cri-pods.js';
 import { retryForever } from '../../retry.js';
 import { writeAuthentication } from './authentication.js';
 import type { EtcdDataOrigin } from './etcd-data.js';
@@ -10,6 +12,8 @@ import { buildPodPatches } from './kubeadm-config.js';
 import { kubeadm, kubectl } from './kubeadm.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
 import { MANIFESTS, PATCHES } from './paths.js';
+
+const STOP_GRACE_SECONDS = 5;
 
 const POD_PORTS = {
   etcd: 2379,
@@ -38,7 +42,7 @@ export async function stopStaticPods(node: ControlPlaneNode): Promise<void> {
   await stopPods(node, ['etcd']);
 }
 
-/** The server listens before it reads its files, so none that is left afterwards has read them before `changeFiles`. */
+/** Afterwards no server is left that started before `changeFiles`, even if the agent ends midway. */
 export function stopApiServer(node: ControlPlaneNode, changeFiles: () => Promise<void>): Promise<void> {
   return stopPods(node, ['kube-apiserver'], changeFiles);
 }
@@ -59,6 +63,10 @@ export async function validateServing(node: ControlPlaneNode): Promise<void> {
   });
 }
 
+/**
+ * The agent stops the containers itself. A kubelet that has not reached the API since it started leaves them running,
+ * and otherwise the API server waits up to a minute for its watches.
+ */
 async function stopPods(
   node: ControlPlaneNode,
   names: (keyof typeof POD_PORTS)[],
@@ -67,7 +75,12 @@ async function stopPods(
   for (const name of names) await rm(node.host.path(`${MANIFESTS}/${name}.yaml`), { force: true });
   await meanwhile?.();
   await retryForever(node, `stop ${names.join(', ')}`, async () => {
-    for (const name of names) if (await isListening(POD_PORTS[name])) throw new Error(`${name} is still running`);
+    const stop = async (name: keyof typeof POD_PORTS): Promise<void> => {
+      const pod = { namespace: 'kube-system', name: `${name}-${node.instance.id}`, graceSeconds: STOP_GRACE_SECONDS };
+      await stopContainers(resolveContainerdPaths(node.config.containerd).socket, pod, node.signal);
+      if (await isListening(POD_PORTS[name])) throw new Error(`${name} is still running`);
+    };
+    await Promise.all(names.map(stop));
   });
 }
 
