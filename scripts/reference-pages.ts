@@ -141,8 +141,13 @@ function listFieldRows({ properties = {}, required = [] }: SchemaNode, prefix: s
   });
 }
 
-function listUnsupportedFields({ properties = {}, lacks = [], enum: choices }: SchemaNode, prefix: string): string[] {
-  const own = choices ? [] : lacks.filter((name) => !(name in properties)).map((name) => prefix + name);
+function listUnsupportedFields({ properties = {}, lacks = {}, enum: choices }: SchemaNode, prefix: string): string[] {
+  const own = choices
+    ? []
+    : Object.keys(lacks)
+        .sort()
+        .filter((name) => !(name in properties))
+        .map((name) => prefix + name);
   return [
     ...own,
     ...Object.entries(properties).flatMap(([name, field]) =>

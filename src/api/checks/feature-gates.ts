@@ -2,7 +2,7 @@ import { fieldError, type Finding, fieldNotice } from '../finding.js';
 import type { Manifest, Manifests } from '../manifest.js';
 import { suggest } from '../reading/suggest.js';
 import { parseMinorVersion } from '../settings/cluster.js';
-import { ADDED, LOCKED_OFF, LOCKED_ON, REMOVED } from '../settings/feature-gate-history.js';
+import { ADDED, isPermanentlyOn, LOCKED_OFF, LOCKED_ON, REMOVED } from '../settings/feature-gate-history.js';
 import { isBastion } from '../settings/group.js';
 
 type Gates = Record<string, boolean | string>;
@@ -27,8 +27,14 @@ export function* checkGates(
     const path = [section, 'featureGates', name];
     const [locks, state] = String(value) === 'true' ? [LOCKED_OFF, 'off'] : [LOCKED_ON, 'on'];
     const added = ADDED.get(name) ?? 0;
-    if (hasReached(version, REMOVED.get(name))) {
-      yield fieldError(manifest, path, `${release} no longer has this feature gate, and ${outcome}; remove it`);
+    if (isPermanentlyOn(name, value)) {
+      yield fieldNotice(manifest, path, 'is ignored: the feature is always on, and Kubernetes no longer has its gate');
+    } else if (hasReached(version, REMOVED.get(name))) {
+      yield fieldError(
+        manifest,
+        path,
+        `${release} no longer has this feature gate, and ${outcome}; remove it, as the release has settled the matter`,
+      );
     } else if (hasReached(version, locks.get(name))) {
       yield fieldError(manifest, path, `${release} has this feature gate locked ${state}, and ${outcome}; remove it`);
     } else if (added > parseMinorVersion(version)) {

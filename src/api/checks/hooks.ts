@@ -36,8 +36,6 @@ function* hookErrors(hook: Hook, earlier: Hook[]): Generator<[Path, string]> {
     }
   } else if (unit && !unit.endsWith('.service')) {
     yield [['name'], 'is not a service, so give the whole unit and set useRawManifest: true'];
-  } else if (/^[ \t]*\[Unit\]/.test(manifest ?? '')) {
-    yield [['manifest'], 'is a whole unit; set useRawManifest: true, or give only the lines of [Service]'];
   }
   const before = (hook.before ?? []).map(toUnitName);
   if (execContainer && before.includes('containerd.service')) {

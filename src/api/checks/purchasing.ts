@@ -14,12 +14,17 @@ export function* checkPurchasing(cluster: Cluster, group: InstanceGroup): Genera
   if (listMachineTypes(group).length > MAX_TYPES) {
     yield fieldError(group, 'mixedInstancesPolicy.instances', `AWS takes up to ${MAX_TYPES} types; remove some`);
   }
-  if (mix.spotInstancePools !== undefined && (mix.spotAllocationStrategy ?? 'lowest-price') !== 'lowest-price') {
+  if (mix.spotInstancePools !== undefined && mix.spotAllocationStrategy?.includes('capacity')) {
     yield fieldError(
       group,
       'mixedInstancesPolicy.spotInstancePools',
       'applies only to the lowest-price strategy; remove it',
     );
+  }
+  if (mix.spotAllocationStrategy === 'diversified') {
+    const message =
+      'Auto Scaling has no such strategy, so kwarm spreads lowest-price over all the types; price-capacity-optimized is interrupted less';
+    yield fieldNotice(group, 'mixedInstancesPolicy.spotAllocationStrategy', message);
   }
   if (cpuCredits && !resolveCpuCredits(group)) {
     yield fieldNotice(group, 'cpuCredits', 'is ignored: only T types have credits, and the group launches none');
@@ -33,7 +38,11 @@ function* checkSpot(group: InstanceGroup): Generator<Finding> {
   if (Number(maxPrice) <= MIN_PRICE)
     yield fieldError(group, 'maxPrice', `EC2 launches nothing unless it is above ${MIN_PRICE}`);
   if (spotDurationInMinutes) {
-    yield fieldError(group, 'spotDurationInMinutes', 'Auto Scaling refuses Spot with a duration; remove it');
+    yield fieldError(
+      group,
+      'spotDurationInMinutes',
+      'Auto Scaling refuses Spot with a duration; without it, an instance may be interrupted at any time, and is drained first',
+    );
   }
   if (instanceInterruptionBehavior !== 'terminate') {
     const message = `${instanceInterruptionBehavior} needs a persistent Spot request, which Auto Scaling refuses; use terminate`;

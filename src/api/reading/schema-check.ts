@@ -6,8 +6,8 @@ import { isSensitive } from '../sensitive.js';
 import { schemas, validateCluster, validateInstanceGroup, validateSSHCredential } from '../validators.generated.js';
 import { isMapping } from '../values/mapping.js';
 import { findSourceText } from './document.js';
-import { type SchemaViolation, explainViolation } from './schema-message.js';
-import { formatSuggestion } from './suggest.js';
+import { type SchemaViolation, explainViolation, findAdvice } from './schema-message.js';
+import { formatSuggestion, suggest } from './suggest.js';
 
 export interface SchemaResult {
   /** The manifest, if it is valid once its invalid optional fields are removed, so that later checks can still run. */
@@ -30,7 +30,11 @@ export function checkSchema(value: Record<string, unknown>): SchemaResult {
   if (!known) {
     const kind = typeof value.kind === 'string' ? value.kind : '';
     const message = `${kind ? `kwarm does not support ${JSON.stringify(kind)}` : 'is missing'}; ${formatSuggestion(kind, Object.keys(schemas))}`;
-    return { findings: [finding('error', ['kind'], message)] };
+    const isOtherObject = kind !== '' && !suggest(kind, Object.keys(schemas));
+    const wayOver = isOtherObject
+      ? '. Without this object the cluster lacks what it sets; for one that kOps would apply, use helmCharts'
+      : '';
+    return { findings: [finding('error', ['kind'], message + wayOver)] };
   }
 
   // The API group's old name, which kOps still takes.
@@ -39,11 +43,13 @@ export function checkSchema(value: Record<string, unknown>): SchemaResult {
   const findings = [...normalizeFields(value, schema, [])].map(([path, reason]) =>
     finding('notice', path, `is ignored: ${reason}`),
   );
-  if (validate(value)) return { manifest: value, findings };
-
   // A failed `if` only repeats the errors of its branch.
-  const violations = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if');
-  const errors = violations.map((error) => {
+  const listViolations = (): ErrorObject[] =>
+    (validate.errors ?? []).filter((error) => error.keyword !== 'if' && !isInIgnoredEtcd(error, value));
+  const isValid = (document: unknown): document is AnyManifest => validate(document) || listViolations().length === 0;
+  if (isValid(value)) return { manifest: value, findings };
+
+  const errors = listViolations().map((error) => {
     const { path, ...violation } = toViolation(error, value, schema);
     return finding(
       'error',
@@ -52,7 +58,7 @@ export function checkSchema(value: Record<string, unknown>): SchemaResult {
     );
   });
   for (const { path } of errors) removeField(value, path);
-  return { manifest: validate(value) ? value : undefined, findings: [...findings, ...errors] };
+  return { manifest: isValid(value) ? value : undefined, findings: [...findings, ...errors] };
 }
 
 /** As in kOps, a field with no value is absent, and a label with none is empty. Yields the ignored fields. */
@@ -65,11 +71,21 @@ function* normalizeFields(value: unknown, schema: SchemaNode, path: Path): Gener
     const field = findFieldSchema(schema, key);
     const entry = schema.additionalProperties || undefined;
     if (child === null) {
-      if (field ? !field.switchedOnWhenEmpty : schema.lacks?.includes(key)) Reflect.deleteProperty(value, key);
+      if (field ? !field.switchedOnWhenEmpty : findAdvice(schema, key)) Reflect.deleteProperty(value, key);
       else if (!field && entry?.type === 'string') value[key] = '';
+    } else if (!field && findAdvice(schema, key) && isMapping(child) && child.enabled === false) {
+      Reflect.deleteProperty(value, key);
+      yield [[...path, key], 'kwarm does not have it, and it is turned off'];
     } else if (field?.ignored) yield [[...path, key], field.ignored];
     else yield* normalizeFields(child, field ?? entry ?? {}, [...path, key]);
   }
+}
+
+/** Nothing reads more than the name of an etcd cluster that kwarm does not make. */
+function isInIgnoredEtcd({ instancePath }: ErrorObject, root: unknown): boolean {
+  const [, index] = /^\/spec\/etcdClusters\/(\d+)/.exec(instancePath) ?? [];
+  const name = index && ['spec', 'etcdClusters', index, 'name'].reduce(getChild, root);
+  return name === 'events' || name === 'leases';
 }
 
 /** Follows an error's path down the document and its schema, which keeps the compiled validators small. */

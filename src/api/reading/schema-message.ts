@@ -44,9 +44,16 @@ export function explainViolation(violation: SchemaViolation): string {
   }
 }
 
-function explainExtra(field: string, { properties = {}, lacks, instead = {} }: SchemaNode): string {
+/** Undefined unless kOps has this field or value, and kwarm lacks it. */
+export function findAdvice({ lacks = {} }: SchemaNode, name: string): string | undefined {
+  return Object.hasOwn(lacks, name) ? lacks[name] : undefined;
+}
+
+function explainExtra(field: string, schema: SchemaNode): string {
+  const { properties = {}, instead = {} } = schema;
+  const advice = findAdvice(schema, field);
   if (Object.hasOwn(instead, field)) return `there is no such field; use ${instead[field] ?? ''}`;
-  if (lacks?.includes(field)) return 'kOps has this field, but kwarm does not support it; remove it';
+  if (advice) return `kOps has this field, but kwarm does not support it; ${advice}`;
   const likely = suggest(field, Object.keys(properties));
   return `unknown field; ${likely ? `did you mean "${likely}"?` : 'remove it, or check its indentation'}`;
 }
@@ -54,8 +61,10 @@ function explainExtra(field: string, { properties = {}, lacks, instead = {} }: S
 function explainChoice(violation: SchemaViolation): string {
   const { value, schema, isSensitive } = violation;
   const choices = (schema.enum ?? []).map(String);
+  const name = typeof value === 'string' || typeof value === 'boolean' ? String(value) : '';
+  const advice = findAdvice(schema, name);
+  if (advice) return `kwarm does not support ${name}; ${advice}`;
   if (typeof value !== 'string' || isSensitive) return explainValue(violation);
-  if (schema.lacks?.includes(value)) return `kwarm does not support ${value}; use ${choices.join(' or ')}`;
   return `${describeValue(value)} is not allowed; ${formatSuggestion(value, choices)}`;
 }
 

@@ -178,7 +178,10 @@ function resolveScaling(cluster: Cluster, group: InstanceGroup): ScalingSettings
 
 /** Spells out AWS's defaults, since it reads them back. */
 function resolveMix(mix: Mix, requirements?: Requirements): MixedInstances {
-  const { spotAllocationStrategy = 'lowest-price', spotInstancePools = 2 } = mix;
+  // Auto Scaling has no such strategy. Spreading over as many pools as there are types comes to the same.
+  const allPools = mix.spotAllocationStrategy === 'diversified' && (requirements ? 20 : mix.instances?.length || 1);
+  const spotAllocationStrategy = allPools ? 'lowest-price' : (mix.spotAllocationStrategy ?? 'lowest-price');
+  const { spotInstancePools = Math.min(allPools || 2, 20) } = mix;
   return {
     requirements,
     onDemandAllocationStrategy: mix.onDemandAllocationStrategy ?? (requirements ? 'lowest-price' : 'prioritized'),

@@ -27,7 +27,10 @@ const ClusterAutoscaler = section({
   enabled: optional(flag, 'Default false.'),
   image: optional(text, "Default: the catalog's for the Kubernetes release."),
   expander: optional(
-    choice(['random', 'least-waste', 'most-pods', 'priority'], ['price']),
+    choice(
+      ['random', 'least-waste', 'most-pods', 'priority'],
+      [['price', 'the autoscaler has no prices for AWS; rank the groups with autoscalePriority']],
+    ),
     'How it picks the group to grow. Default: by your priorities, then by ready warm instances, then `least-waste`.',
   ),
   createPriorityExpanderConfig: optional(flag, "Whether kwarm writes the `priority` expander's list. Default true."),

@@ -1,4 +1,5 @@
 import { Type } from '@sinclair/typebox';
+import { NO_EFFECT, OWN_IMAGE, OWN_WIRING } from './advice.js';
 import { duration } from './amounts.js';
 import { decimal, removedField, flagField, serverFields, switches, tlsFields } from './component-field.js';
 import { choice, flag, ignored, integer, list, matching, optional, section, text } from './field.js';
@@ -102,14 +103,49 @@ export const KubeApiServer = section(
     etcdQuorumRead: removedField(flag),
   },
   {
-    lacks: `address advertiseAddress apiServerCount auditDynamicConfiguration authorizationRbacSuperUser
-      authorizationWebhookCacheAuthorizedTtl authorizationWebhookCacheUnauthorizedTtl authorizationWebhookConfigFile
-      basicAuthFile bindAddress clientCAFile cloudProvider enableBootstrapTokenAuth encryptionProviderConfig env
-      etcdCaFile etcdCertFile etcdKeyFile etcdServers etcdServersOverrides experimentalEncryptionProviderConfig image
-      kubeletCertificateAuthority kubeletClientCertificate kubeletClientKey proxyClientCertFile proxyClientKeyFile
-      requestheaderAllowedNames requestheaderClientCAFile requestheaderExtraHeaderPrefixes requestheaderGroupHeaders
-      requestheaderUsernameHeaders securePort serviceAccountKeyFile serviceAccountSigningKeyFile storageBackend
-      tlsCertFile tlsPrivateKeyFile tokenAuthFile`,
+    lacks: [
+      ['address auditDynamicConfiguration authorizationRbacSuperUser basicAuthFile', NO_EFFECT],
+      [
+        `authorizationWebhookCacheAuthorizedTtl authorizationWebhookCacheUnauthorizedTtl
+         authorizationWebhookConfigFile`,
+        'without it the webhook is not asked; write its rules as RBAC',
+      ],
+      [
+        'clientCAFile',
+        "without it only the cluster's authority vouches for clients; use the oidc fields, or `kwarm export kubeconfig --admin`",
+      ],
+      ['enableBootstrapTokenAuth', 'without it no machine joins by token; nodes of instance groups need none'],
+      [
+        'encryptionProviderConfig experimentalEncryptionProviderConfig',
+        'without it Secrets are stored unencrypted; set spec.encryptionConfig, and give the file to `kwarm create secret encryptionconfig`',
+      ],
+      ['env', 'without it the API server lacks those variables; for a proxy, use egressProxy'],
+      [
+        'etcdCaFile etcdCertFile etcdKeyFile etcdServers etcdServersOverrides',
+        "without it all data is in kwarm's one etcd cluster; size that in etcdClusters",
+      ],
+      ['image', OWN_IMAGE],
+      [
+        'securePort',
+        'clients reach the load balancer on 443, and instances listen on 6443; point whatever calls an instance there',
+      ],
+      [
+        'serviceAccountKeyFile serviceAccountSigningKeyFile',
+        'without it tokens are signed with a new key, and old ones fail; issue them again',
+      ],
+      [
+        'tlsCertFile tlsPrivateKeyFile',
+        "without it the API serves a certificate from the cluster's authority; put your names in additionalSans",
+      ],
+      ['tokenAuthFile', "without it those tokens do not work; use ServiceAccounts' tokens, or the oidc fields"],
+      [
+        `advertiseAddress apiServerCount bindAddress cloudProvider kubeletCertificateAuthority
+         kubeletClientCertificate kubeletClientKey proxyClientCertFile proxyClientKeyFile
+         requestheaderAllowedNames requestheaderClientCAFile requestheaderExtraHeaderPrefixes
+         requestheaderGroupHeaders requestheaderUsernameHeaders storageBackend`,
+        OWN_WIRING,
+      ],
+    ],
     instead: { serviceClusterIPRange: 'spec.serviceClusterIPRange' },
   },
 );

@@ -2,7 +2,14 @@ import { awsId, choice, flag, ignored, integer, list, optional, required, sectio
 
 const BalancerSubnet = section(
   { name: required(text, "One of the cluster's subnets.") },
-  { lacks: 'allocationId privateIPv4Address' },
+  {
+    lacks: [
+      [
+        'allocationId privateIPv4Address',
+        "without it AWS chooses the load balancer's addresses; have clients and firewalls go by its name",
+      ],
+    ],
+  },
 );
 
 const LoadBalancer = section(
@@ -28,7 +35,15 @@ const LoadBalancer = section(
     idleTimeoutSeconds: ignored(integer(1), "it is for classic load balancers, and a network one's is 350 seconds"),
     useForInternalApi: ignored(flag, 'nodes always reach the API through the internal load balancer'),
   },
-  { lacks: 'accessLog sslCertificate sslPolicy' },
+  {
+    lacks: [
+      ['accessLog', 'without it the load balancer logs nothing; record calls with kubeAPIServer.auditPolicyFile'],
+      [
+        'sslCertificate sslPolicy',
+        "without it TLS ends at the API server, so clients must trust the cluster's authority; put your name in masterPublicName, and hand out `kwarm export kubeconfig`",
+      ],
+    ],
+  },
 );
 
 export const apiFields = {

@@ -1,3 +1,4 @@
+import { NO_EFFECT, useOwnPlugin } from './advice.js';
 import { duration, quantity } from './amounts.js';
 import { choice, flag, integer, list, stringMap, matching, optional, section, text, version } from './field.js';
 
@@ -37,8 +38,26 @@ export const Cilium = section(
   {
     version: optional(version, "The tag of its images: a release of 1.18. The chart stays the catalog's."),
     registry: optional(text, 'Where its images come from. Default `quay.io`.'),
-    ipam: optional(choice(['kubernetes'], ['eni', 'crd', 'hostscope']), "Only each Node's share of `podCIDR`."),
-    tunnel: optional(choice(['vxlan', 'geneve'], ['disabled']), 'Default `vxlan`.'),
+    ipam: optional(
+      choice(
+        ['kubernetes'],
+        [
+          [
+            'eni',
+            'with kubernetes, pods get addresses in an overlay, and not in the VPC; for those use networking.amazonvpc, or networking.cni and install Cilium through helmCharts',
+          ],
+          ['crd hostscope', useOwnPlugin("with kubernetes, each node's pods get addresses from its share of podCIDR")],
+        ],
+      ),
+      "Only each Node's share of `podCIDR`.",
+    ),
+    tunnel: optional(
+      choice(
+        ['vxlan', 'geneve'],
+        [['disabled', useOwnPlugin("with vxlan or geneve, pods' traffic between nodes is encapsulated")]],
+      ),
+      'Default `vxlan`.',
+    ),
     disableMasquerade: optional(flag, 'Only false.'),
     enableRemoteNodeIdentity: optional(flag, 'Only true.'),
     cniExclusive: optional(flag, "Move other plugins' configuration aside. Default true."),
@@ -67,11 +86,17 @@ export const Cilium = section(
     enableL7Proxy: optional(flag, 'Whether policies may look into HTTP and DNS. Default true.'),
     enableHostFirewall: off('Apply policies to nodes too.'),
     toFqdnsDnsRejectResponseCode: optional(choice(['refused', 'nameError']), 'Default `refused`.'),
-    identityAllocationMode: optional(choice(['crd'], ['kvstore']), 'Only `crd`.'),
+    identityAllocationMode: optional(
+      choice(['crd'], [['kvstore', useOwnPlugin('with crd, identities are kept in the Kubernetes API')]]),
+      'Only `crd`.',
+    ),
     identityChangeGracePeriod: optional(duration, 'Default 5s.'),
     disableEndpointCRD: off('Keep no CiliumEndpoint objects.'),
     enableEncryption: off('Encrypt traffic between pods.'),
-    encryptionType: optional(choice(['wireguard'], ['ipsec']), 'Only `wireguard`, which must be given.'),
+    encryptionType: optional(
+      choice(['wireguard'], [['ipsec', useOwnPlugin('wireguard encrypts the same traffic, with keys of its own')]]),
+      'Only `wireguard`, which must be given.',
+    ),
     nodeEncryption: off('Encrypt traffic between nodes too.'),
 
     bpfCTGlobalTCPMax: entries('TCP connections'),
@@ -97,14 +122,32 @@ export const Cilium = section(
     extraConfig: optional(stringMap(text), 'Keys for the ConfigMap `cilium-config`, which win over all others.'),
   },
   {
-    lacks: `IPTablesRulesNoinstall accessLog agentLabels allowLocalhost autoDirectNodeRoutes autoIpv6NodeRoutes
-      bpfRoot chainingMode cniBinPath containerRuntime containerRuntimeEndpoint containerRuntimeLabels
-      debugVerbose device disableCNPStatusUpdates disableConntrack disableIpv4 disableK8sServices
-      enableHostReachableServices enableTracing enableipv4 enableipv6 envoyLog etcdManaged
-      ipv4ClusterCidrMaskSize ipv4Node ipv4Range ipv4ServiceRange ipv6ClusterAllocCidr ipv6Node ipv6Range
-      ipv6ServiceRange k8sApiServer k8sKubeconfigPath keepBpfTemplates keepConfig labelPrefixFile labels lb
-      libDir logDriver logOpt logstash logstashAgent logstashProbeTimer nat46Range nodeInitBootstrapFile pprof
-      prefilterDevice prometheusServeAddr reconfigureKubelet removeCbrBridge restartPods restore
-      sidecarIstioProxyImage singleClusterRoute socketPath stateDir toFqdnsEnablePoller tracePayloadlen`,
+    lacks: [
+      [
+        'autoDirectNodeRoutes chainingMode IPTablesRulesNoinstall',
+        useOwnPlugin('without it Cilium runs alone, with an overlay and its own packet rules'),
+      ],
+      [
+        'enableHostReachableServices',
+        "without it kube-proxy serves the host's calls to Services; for Cilium to do so, set kubeProxy.enabled to false",
+      ],
+      [
+        'etcdManaged',
+        useOwnPlugin(
+          'without it Cilium keeps its state in the Kubernetes API, which is more load in a very large cluster',
+        ),
+      ],
+      [
+        `accessLog agentLabels allowLocalhost autoIpv6NodeRoutes bpfRoot cniBinPath containerRuntime
+         containerRuntimeEndpoint containerRuntimeLabels debugVerbose device disableCNPStatusUpdates
+         disableConntrack disableIpv4 disableK8sServices enableTracing enableipv4 enableipv6 envoyLog
+         ipv4ClusterCidrMaskSize ipv4Node ipv4Range ipv4ServiceRange ipv6ClusterAllocCidr ipv6Node ipv6Range
+         ipv6ServiceRange k8sApiServer k8sKubeconfigPath keepBpfTemplates keepConfig labelPrefixFile labels lb
+         libDir logDriver logOpt logstash logstashAgent logstashProbeTimer nat46Range nodeInitBootstrapFile pprof
+         prefilterDevice prometheusServeAddr reconfigureKubelet removeCbrBridge restartPods restore
+         sidecarIstioProxyImage singleClusterRoute socketPath stateDir toFqdnsEnablePoller tracePayloadlen`,
+        NO_EFFECT,
+      ],
+    ],
   },
 );

@@ -1,4 +1,5 @@
 import { Type } from '@sinclair/typebox';
+import { IPV4_ONLY, OTHER_CLOUD, OWN_WIRING } from './advice.js';
 import { duration, quantity } from './amounts.js';
 import { awsId, choice, flag, ignored, integer, list, stringMap, matching, optional, section, text } from './field.js';
 import { version } from './field.js';
@@ -24,8 +25,14 @@ export const CloudController = section(
     leaderElection: ignored(stringMap(Type.Unknown()), "it always elects a leader, with Kubernetes's own timings"),
   },
   {
-    lacks: `allowUntaggedCloud azureNodeManagerImage cidrAllocatorType clusterCIDR enableLeaderMigration master
-      useServiceAccountCredentials`,
+    lacks: [
+      ['azureNodeManagerImage', OTHER_CLOUD],
+      [
+        `allowUntaggedCloud cidrAllocatorType clusterCIDR enableLeaderMigration master
+         useServiceAccountCredentials`,
+        OWN_WIRING,
+      ],
+    ],
   },
 );
 
@@ -54,12 +61,25 @@ export const CloudConfig = section(
     manageStorageClasses: optional(flag, 'Whether kwarm makes the default storage class. Default true.'),
     disableSecurityGroupIngress: optional(flag, "Add no rules that let Services' load balancers in at the nodes."),
     elbSecurityGroup: optional(awsId('sg'), "An existing security group for all Services' classic load balancers."),
-    nodeIPFamilies: optional(list(choice(['ipv4'], ['ipv6'])), 'Only `ipv4`.'),
+    nodeIPFamilies: optional(list(choice(['ipv4'], [['ipv6', IPV4_ONLY]])), 'Only `ipv4`.'),
   },
   {
-    lacks: `azure gceServiceAccount gceUseStartupScript gcpPDCSIDriver multizone nlbSecurityGroupMode
-      nodeInstancePrefix nodeTags openstack spotinstOrientation spotinstProduct useIPBasedNodeNames
-      vSphereCoreDNSServer vSphereDatacenter vSphereDatastore vSpherePassword vSphereResourcePool vSphereServer
-      vSphereUsername`,
+    lacks: [
+      [
+        'nlbSecurityGroupMode',
+        'without it the cloud controller gives network load balancers no security group; for that, use awsLoadBalancerController',
+      ],
+      [
+        'spotinstOrientation spotinstProduct',
+        'without it Spotinst does not manage the groups; for Spot, use mixedInstancesPolicy',
+      ],
+      ['useIPBasedNodeNames', "without it Nodes are named by their instances' ids; select them by label"],
+      [
+        `azure gceServiceAccount gceUseStartupScript gcpPDCSIDriver multizone nodeInstancePrefix nodeTags
+         openstack vSphereCoreDNSServer vSphereDatacenter vSphereDatastore vSpherePassword vSphereResourcePool
+         vSphereServer vSphereUsername`,
+        OTHER_CLOUD,
+      ],
+    ],
   },
 );

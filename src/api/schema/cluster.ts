@@ -1,5 +1,6 @@
 import type { Static } from '@sinclair/typebox';
 import { addonFields } from './addons.js';
+import { installYourself, OTHER_CLOUD } from './advice.js';
 import { apiFields } from './api.js';
 import { Containerd } from './containerd.js';
 import { controlPlaneFields } from './control-plane.js';
@@ -22,7 +23,13 @@ const Assets = section({
 
 const Spec = section(
   {
-    cloudProvider: optional(choice(['aws'], ['gce', 'azure', 'openstack', 'digitalocean', 'hetzner']), 'Only `aws`.'),
+    cloudProvider: optional(
+      choice(
+        ['aws'],
+        [['gce azure openstack digitalocean hetzner', 'it runs only on aws, so this cluster must stay with kOps']],
+      ),
+      'Only `aws`.',
+    ),
     ...eksFields,
     kubernetesVersion: optional(
       matching(/^v?\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?$/, 'a full version, such as 1.34.1'),
@@ -49,10 +56,49 @@ const Spec = section(
     ...addonFields,
   },
   {
-    lacks: `addons authentication configStore dnsControllerGossipConfig
-      docker externalDns gossipConfig isolateMasters karpenter keyStore
-      nodeAuthorization nodeProblemDetector project secretStore
-      snapshotController target useHostCertificates`,
+    lacks: [
+      [
+        'addons',
+        'without it those manifests are not applied; package them as a chart in helmCharts, or apply them with kubectl',
+      ],
+      [
+        'authentication',
+        "without it nobody signs in through that authenticator; use kubeAPIServer's oidc fields, or install it through helmCharts and set kubeAPIServer.authenticationTokenWebhookConfigFile",
+      ],
+      [
+        'configStore keyStore secretStore',
+        'without it keys and secrets lie in the state store and under configBase; choose their place with those',
+      ],
+      [
+        'dnsControllerGossipConfig gossipConfig',
+        'nodes find the API through its load balancer, so remove it: nothing is lost',
+      ],
+      ['docker', "nodes run containerd, and Docker's mirrors and options would be lost; move them to containerd"],
+      ['externalDns', installYourself('no DNS records are made for Services, Ingresses or pods', 'external-dns')],
+      [
+        'isolateMasters',
+        'without it the control plane runs kube-proxy and joins the pod network; its taint keeps ordinary pods off',
+      ],
+      [
+        'karpenter',
+        'without it nothing adds nodes for pending pods; use instance groups with clusterAutoscaler and a warmPool',
+      ],
+      ['nodeAuthorization', 'every node proves its AWS identity to join, so remove it: nothing is lost'],
+      [
+        'nodeProblemDetector',
+        installYourself("the kernel's faults are not reported on Nodes", 'node-problem-detector'),
+      ],
+      ['project', OTHER_CLOUD],
+      ['snapshotController', installYourself('VolumeSnapshots do not work', 'the snapshot controller and its CRDs')],
+      [
+        'target',
+        'kwarm writes no Terraform; without it `kwarm update cluster` changes AWS itself, and `kwarm preview` shows the plan',
+      ],
+      [
+        'useHostCertificates',
+        "without it add-ons trust their images' authorities, and not the machine's; for a registry, use containerd.registryCAs",
+      ],
+    ],
     instead: { controlPlaneKubelet: 'masterKubelet' },
     requiredWithout: { field: 'eks', required: ['kubernetesVersion', 'subnets'] },
   },

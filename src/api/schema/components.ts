@@ -1,3 +1,4 @@
+import { NO_EFFECT, OWN_IMAGE, OWN_SERVING_CERTIFICATE, OWN_WIRING } from './advice.js';
 import { duration } from './amounts.js';
 import {
   decimal,
@@ -18,7 +19,14 @@ const LeaderElection = section(
     leaderElectRetryPeriod: flagField('leader-elect-retry-period', duration),
     leaderElectResourceLock: optional(choice(['leases']), 'Always `leases`.'),
   },
-  { lacks: 'leaderElectResourceName leaderElectResourceNamespace' },
+  {
+    lacks: [
+      [
+        'leaderElectResourceName leaderElectResourceNamespace',
+        "without it the Lease has Kubernetes's usual name in kube-system; point whatever watches it there",
+      ],
+    ],
+  },
 );
 
 /** The controller manager and the scheduler are both API clients with leader election. */
@@ -82,9 +90,16 @@ export const KubeControllerManager = section(
     horizontalPodAutoscalerUseRestClients: removedField(flag),
   },
   {
-    lacks: `authenticationKubeconfig authorizationKubeconfig cidrAllocatorType cloudProvider clusterCIDR clusterName
-      configureCloudRoutes enableLeaderMigration externalCloudVolumePlugin image master rootCAFile
-      serviceAccountPrivateKeyFile tlsCertFile tlsPrivateKeyFile`,
+    lacks: [
+      ['image', OWN_IMAGE],
+      ['tlsCertFile tlsPrivateKeyFile', OWN_SERVING_CERTIFICATE],
+      [
+        `authenticationKubeconfig authorizationKubeconfig cidrAllocatorType cloudProvider clusterCIDR clusterName
+         configureCloudRoutes enableLeaderMigration externalCloudVolumePlugin master rootCAFile
+         serviceAccountPrivateKeyFile`,
+        OWN_WIRING,
+      ],
+    ],
     instead: {
       experimentalClusterSigningDuration: 'ClusterSigningDuration',
       podEvictionTimeout: 'kubeAPIServer.defaultUnreachableTolerationSeconds',
@@ -99,15 +114,35 @@ export const KubeScheduler = section(
     ...clientFields,
   },
   {
-    lacks: `authenticationKubeconfig authorizationKubeconfig image master maxPersistentVolumes tlsCertFile
-      tlsPrivateKeyFile usePolicyConfigMap`,
+    lacks: [
+      ['image', OWN_IMAGE],
+      ['tlsCertFile tlsPrivateKeyFile', OWN_SERVING_CERTIFICATE],
+      [
+        'maxPersistentVolumes',
+        'without it a node takes as many volumes as its type does; set cloudConfig.awsEBSCSIDriver.volumeAttachLimit',
+      ],
+      ['usePolicyConfigMap', NO_EFFECT],
+      ['authenticationKubeconfig authorizationKubeconfig master', OWN_WIRING],
+    ],
   },
 );
 
 export const KubeProxy = section(
   {
     enabled: optional(flag, 'Default true.'),
-    proxyMode: optional(choice(['iptables', 'nftables'], ['ipvs', 'userspace']), 'Default `iptables`.'),
+    proxyMode: optional(
+      choice(
+        ['iptables', 'nftables'],
+        [
+          [
+            'ipvs',
+            "without it connections are spread at random, and not by IPVS's schedulers; use nftables, which also suits many Services",
+          ],
+          ['userspace', 'Kubernetes has dropped it; use iptables or nftables'],
+        ],
+      ),
+      'Default `iptables`.',
+    ),
     conntrackMaxPerCore: optional(integer(0), "Connections to track for each core. 0 leaves the kernel's limit alone."),
     conntrackMin: optional(integer(0), 'The least number of connections to track.'),
     metricsBindAddress: optional(
@@ -119,7 +154,13 @@ export const KubeProxy = section(
     ...resourceFields,
   },
   {
-    lacks: `bindAddress clusterCIDR hostnameOverride image ipvsExcludeCidrs ipvsMinSyncPeriod ipvsScheduler
-      ipvsSyncPeriod master`,
+    lacks: [
+      ['image', OWN_IMAGE],
+      [
+        'ipvsExcludeCidrs ipvsMinSyncPeriod ipvsScheduler ipvsSyncPeriod',
+        'it tunes IPVS, which kwarm does not use; for many Services, set proxyMode: nftables',
+      ],
+      ['bindAddress clusterCIDR hostnameOverride master', OWN_WIRING],
+    ],
   },
 );

@@ -1,4 +1,5 @@
 import { Type } from '@sinclair/typebox';
+import { installYourself } from './advice.js';
 import { duration } from './amounts.js';
 import { choice, flag, list, stringMap, matching, optional, section, sha256, text, version } from './field.js';
 import { absolutePath, packageName } from './machine.js';
@@ -34,7 +35,7 @@ const NvidiaGpu = section(
     package: optional(packageName, "Ubuntu's driver package, for a machine image that has no driver."),
     image: optional(text, "The device plugin's image. Default: the catalog's."),
   },
-  { lacks: 'dcgmExporter' },
+  { lacks: [['dcgmExporter', installYourself('there are no GPU metrics', "NVIDIA's dcgm-exporter")]] },
 );
 
 export const Containerd = section(
@@ -66,5 +67,13 @@ export const Containerd = section(
       "Dotted keys of config.toml, in any format's spelling, laid over the rest.",
     ),
   },
-  { lacks: 'gvisor installCriCtl installNerdCtl' },
+  {
+    lacks: [
+      [
+        'gvisor',
+        'without it pods of that RuntimeClass do not start; install runsc with a hook, and name it in containerd.configAdditions',
+      ],
+      ['installCriCtl installNerdCtl', 'without it nodes have only ctr; install the tool with packages or a hook'],
+    ],
+  },
 );

@@ -5,7 +5,14 @@ import { EtcdCluster } from './etcd.js';
 import { flag, list, optional, section } from './field.js';
 
 // With `alwaysAllow` every pod's token would be an administrator's, and a worker could read every Secret.
-const Authorization = section({ rbac: optional(section({}), 'Always on.') }, { lacks: 'alwaysAllow' });
+const Authorization = section(
+  { rbac: optional(section({}), 'Always on.') },
+  {
+    lacks: [
+      ['alwaysAllow', 'without it callers may do only what RBAC grants; write rbac: {}, and give each workload a role'],
+    ],
+  },
+);
 
 export const controlPlaneFields = {
   ...apiNameFields,

@@ -1,10 +1,11 @@
+import { useOwnPlugin } from './advice.js';
 import { quantity } from './amounts.js';
 import { choice, flag, ignored, integer, list, matching, optional, required, section, text } from './field.js';
 
 const EtcdMember = section({
   instanceGroup: required(text, 'The control-plane group whose instance runs this member.'),
   name: optional(text, "Tagged on the volume as `kwarm/etcd-member-name`. Members go by their groups' names."),
-  volumeSize: optional(integer(4, 16_384), 'In GiB. It can grow, but not shrink. Default 20.'),
+  volumeSize: optional(integer(1, 16_384), 'In GiB. It can grow, but not shrink. Default 20.'),
   volumeType: optional(choice(['gp3', 'gp2', 'io1', 'io2']), 'Default `gp3`.'),
   volumeIops: optional(integer(100, 256_000), 'Default 3000 for `gp3`, and 100 for `io1` and `io2`.'),
   volumeThroughput: optional(integer(125, 2000), 'In MiB/s, for `gp3`. Default 125.'),
@@ -32,20 +33,39 @@ const Manager = section(
     listenMetricsURLs: optional(list(text), 'Where etcd serves /metrics, such as `http://0.0.0.0:8081`.'),
     env: optional(list(Variable), 'Tuning for etcd, such as `ETCD_QUOTA_BACKEND_BYTES`.'),
   },
-  { lacks: 'listenClientHTTPURLs' },
+  {
+    lacks: [
+      ['listenClientHTTPURLs', 'without it etcd serves HTTP and gRPC on one port; for metrics, use listenMetricsURLs'],
+    ],
+  },
 );
 
 export const EtcdCluster = section(
   {
-    name: required(choice(['main', 'events', 'leases'], ['cilium']), 'Only `main` is made; it holds everything.'),
+    name: required(
+      choice(
+        ['main', 'events', 'leases'],
+        [['cilium', useOwnPlugin('without it Cilium keeps its state in the Kubernetes API')]],
+      ),
+      'Only `main` is made; it holds everything.',
+    ),
     etcdMembers: optional(list(EtcdMember), "The members' volumes. A group that is left out gets the defaults."),
     manager: optional(Manager, 'Snapshots, metrics and tuning.'),
     cpuRequest: optional(quantity, "etcd's CPU request. Default `100m`."),
     memoryRequest: optional(quantity, "etcd's memory request. Default `100Mi`."),
     version: ignored(text, 'etcd has the version that goes with the Kubernetes release'),
+    image: ignored(text, 'etcd has the image that goes with the Kubernetes release, from the mirror if there is one'),
     provider: ignored(text, NO_MANAGER),
     enableEtcdTLS: ignored(flag, 'etcd always uses TLS'),
     enableTLSAuth: ignored(flag, 'etcd always asks for a client certificate'),
   },
-  { lacks: 'backups heartbeatInterval image leaderElectionTimeout' },
+  {
+    lacks: [
+      ['backups', 'without it snapshots go under configBase; replicate that bucket to keep them elsewhere'],
+      [
+        'heartbeatInterval leaderElectionTimeout',
+        'without it etcd keeps its own timing; set ETCD_HEARTBEAT_INTERVAL and ETCD_ELECTION_TIMEOUT in manager.env',
+      ],
+    ],
+  },
 );

@@ -2,9 +2,11 @@ import { type TObject, type TOptional, type TProperties, type TSchema, type TUns
 
 /** The building blocks of the manifest schemas. src/api/schema/schema-node.ts explains kwarm's own keywords. */
 
+/** kOps's fields or values, separated by white space, with what is lost without them and the way over. */
+export type Refusals = [names: string, advice: string][];
+
 interface SectionNotes {
-  /** kOps's fields that kwarm lacks, separated by white space. */
-  lacks?: string;
+  lacks?: Refusals;
   /** Commonly mistaken field names, and the field to use instead. */
   instead?: Record<string, string>;
   /** Optional fields that are required wherever `field` is absent. */
@@ -18,7 +20,7 @@ export function section<P extends TProperties>(properties: P, notes: SectionNote
   const { lacks, instead, requiredWithout: without } = notes;
   return Type.Object(properties, {
     additionalProperties: false,
-    lacks: lacks?.trim().split(/\s+/),
+    lacks: lacks && indexRefusals(lacks),
     instead,
     ...(without && { if: { required: [without.field] }, else: { required: without.required } }),
   });
@@ -37,8 +39,8 @@ export function ignored<S extends TSchema>(schema: S, reason: string): TOptional
   return optional({ ...schema, ignored: reason }, `Ignored: ${reason}.`);
 }
 
-export function choice<const V extends string | boolean>(values: V[], lacks: string[] = []): TUnsafe<V> {
-  return Type.Unsafe<V>({ enum: values, lacks });
+export function choice<const V extends string | boolean>(values: V[], lacks?: Refusals): TUnsafe<V> {
+  return Type.Unsafe<V>({ enum: values, lacks: lacks && indexRefusals(lacks) });
 }
 
 export function matching(pattern: RegExp, expected: string): TUnsafe<string> {
@@ -98,6 +100,10 @@ type Manifest<K extends string, S extends TSchema> = TObject<{
   metadata: ReturnType<typeof metadataSchema>;
   spec: S;
 }>;
+
+function indexRefusals(refusals: Refusals): Record<string, string> {
+  return Object.fromEntries(refusals.flatMap(([names, advice]) => names.split(/\s+/).map((name) => [name, advice])));
+}
 
 function metadataSchema(name: TUnsafe<string>) {
   return section({

@@ -26,7 +26,18 @@ const Iam = section({
     'Let instances pull from every ECR repository. False allows only those that the manifests name. Default false; on EKS, true.',
   ),
   permissionsBoundary: optional(arn, 'A permissions boundary for every role that kwarm makes.'),
-  legacy: optional(choice([false]), 'Only false.'),
+  legacy: optional(
+    choice(
+      [false],
+      [
+        [
+          'true',
+          "with false, instances lose kOps's broad permissions; grant what workloads need in additionalPolicies",
+        ],
+      ],
+    ),
+    'Only false.',
+  ),
   serviceAccountExternalPermissions: optional(list(ServiceAccountRole), 'A role for the pods of each ServiceAccount.'),
   useServiceAccountExternalPermissions: optional(
     flag,
@@ -42,7 +53,14 @@ function byRole<S extends typeof text | ReturnType<typeof list<typeof arn>>>(val
       master: optional(value, 'The same as `control-plane`.'),
       bastion: optional(value, "For the bastions' role."),
     },
-    { lacks: 'apiserver' },
+    {
+      lacks: [
+        [
+          'apiserver',
+          'the API server runs on the control plane, which would lack these permissions; move them to master',
+        ],
+      ],
+    },
   );
 }
 
@@ -58,7 +76,9 @@ const IssuerDiscovery = section(
       'Audiences that the provider and the roles accept besides `amazonaws.com`.',
     ),
   },
-  { lacks: 'discoveryService' },
+  {
+    lacks: [['discoveryService', "without it AWS cannot verify pods' tokens; publish their keys with discoveryStore"]],
+  },
 );
 
 export const iamFields = {

@@ -1,5 +1,6 @@
 import type { Static } from '@sinclair/typebox';
 import { addonGroupFields } from './addons.js';
+import { OTHER_CLOUD } from './advice.js';
 import { Containerd } from './containerd.js';
 import { awsId, choice, flag, integer, list, manifestSchema, stringMap, matching, optional } from './field.js';
 import { required, section, text } from './field.js';
@@ -74,10 +75,24 @@ const Process = choice([
 const Spec = section(
   {
     role: required(
-      choice(['Node', 'ControlPlane', 'Master', 'Bastion'], ['APIServer']),
+      choice(
+        ['Node', 'ControlPlane', 'Master', 'Bastion'],
+        [['APIServer', 'without this group, only the control plane serves the API; give that larger instances']],
+      ),
       '`Master` means `ControlPlane`. A `Bastion` is an SSH host outside Kubernetes.',
     ),
-    manager: optional(choice(['CloudGroup'], ['Karpenter']), 'Only `CloudGroup`: an Auto Scaling group.'),
+    manager: optional(
+      choice(
+        ['CloudGroup'],
+        [
+          [
+            'Karpenter',
+            'with CloudGroup, the group launches only its own instance types; scale it with clusterAutoscaler',
+          ],
+        ],
+      ),
+      'Only `CloudGroup`: an Auto Scaling group.',
+    ),
     subnets: required(list(text, 1), "Names of the cluster's subnets. On EKS, ids of subnets in its VPC."),
     zones: optional(list(text), 'If given, the zones of `subnets`.'),
     minSize: optional(integer(0), 'Default 2 for role `Node`, else 1.'),
@@ -127,7 +142,7 @@ const Spec = section(
     containerd: optional(Containerd, "Settings over the cluster's."),
   },
   {
-    lacks: 'gcpProvisioningModel guestAccelerators',
+    lacks: [['gcpProvisioningModel guestAccelerators', OTHER_CLOUD]],
     // What eksctl and EKS call them.
     instead: {
       ami: 'image',

@@ -17,7 +17,13 @@ const NodeLocalDns = section({
 });
 
 export const KubeDns = section({
-  provider: optional(choice(['CoreDNS'], ['KubeDNS']), 'Only `CoreDNS`.'),
+  provider: optional(
+    choice(
+      ['CoreDNS'],
+      [['KubeDNS', 'use CoreDNS, which answers the same names, and takes stubDomains and upstreamNameservers too']],
+    ),
+    'Only `CoreDNS`.',
+  ),
   upstreamNameservers: optional(
     list(text),
     "Who is asked for names outside the cluster. Default: the node's resolver.",

@@ -1,4 +1,5 @@
 import { DURATION } from '../values/duration.js';
+import { NO_EFFECT, OWN_SERVING_CERTIFICATE, OWN_WIRING } from './advice.js';
 import { duration } from './amounts.js';
 import { switches } from './component-field.js';
 import { choice, flag, integer, list, matching, optional, section, text } from './field.js';
@@ -21,12 +22,17 @@ const reserved = section({
   pid: optional(quantity, 'Process ids.'),
 });
 
+const NEEDS_TOKEN = "without it, whatever calls kubelet's API needs a token and a role for nodes/metrics or the like";
+
 export const Kubelet = section(
   {
-    anonymousAuth: optional(choice([false]), 'Always off.'),
+    anonymousAuth: optional(choice([false], [['true', NEEDS_TOKEN]]), 'Always off.'),
     authenticationTokenWebhook: optional(choice([true]), 'Always on.'),
-    authorizationMode: optional(choice(['Webhook'], ['AlwaysAllow']), 'Always `Webhook`.'),
-    cgroupDriver: optional(choice(['systemd'], ['cgroupfs']), 'Always `systemd`.'),
+    authorizationMode: optional(choice(['Webhook'], [['AlwaysAllow', NEEDS_TOKEN]]), 'Always `Webhook`.'),
+    cgroupDriver: optional(
+      choice(['systemd'], [['cgroupfs', "use systemd, which changes only the names of pods' cgroups"]]),
+      'Always `systemd`.',
+    ),
     readOnlyPort: optional(integer(0, 65_535), 'A port that needs no authentication. Default 0, which is none.'),
     maxPods: optional(integer(1), 'Default 110, or fewer where the node has fewer addresses for pods.'),
     podPidsLimit: optional(integer(-1), 'The most processes in a pod. Default: no limit.'),
@@ -99,14 +105,35 @@ export const Kubelet = section(
     volumeStatsAggPeriod: optional(duration, "How often volumes' use is measured. Default 1m."),
   },
   {
-    lacks: `allowPrivileged apiServers babysitDaemons bootstrapKubeconfig cgroupRoot clientCaFile cloudProvider
-      clusterDomain configureCbr0 cpuCFSQuotaPeriod crashLoopBackOffMaxContainerRestartPeriod
-      dockerDisableSharedPID enableCadvisorJsonEndpoints enableCustomMetrics enforceNodeAllocatable
-      experimentalAllocatableIgnoreEviction experimentalAllowedUnsafeSysctls hostnameOverride
-      housekeepingInterval imagePullProgressDeadline kubeReservedCgroup kubeconfigPath kubeletCgroups
-      networkPluginMTU networkPluginName nodeLabels nonMasqueradeCIDR nvidiaGPUs podCIDR
-      podInfraContainerImage podManifestPath reconcileCIDR registerNode registerSchedulable requireKubeconfig
-      rootDir rotateCertificates runtimeCgroups seccompProfileRoot systemCgroups systemReservedCgroup taints
-      tlsCertFile tlsPrivateKeyFile`,
+    lacks: [
+      [
+        `cgroupRoot enforceNodeAllocatable experimentalAllocatableIgnoreEviction kubeReservedCgroup kubeletCgroups
+         runtimeCgroups systemCgroups systemReservedCgroup`,
+        "without it reservations limit only the pods, in kubelet's usual cgroups; size them with kubeReserved and systemReserved",
+      ],
+      ['clusterDomain', 'without it pods search cluster.local; set spec.clusterDNSDomain'],
+      [
+        'cpuCFSQuotaPeriod crashLoopBackOffMaxContainerRestartPeriod housekeepingInterval',
+        'without it kubelet keeps its own timing, which kwarm has no field for; remove it if that will do',
+      ],
+      ['experimentalAllowedUnsafeSysctls', 'without it pods may not set those; use allowedUnsafeSysctls'],
+      ['hostnameOverride', "without it Nodes are named by their instances' ids; select them by label"],
+      ['nodeLabels taints', "without it Nodes lack them; move it to each InstanceGroup's spec"],
+      ['podInfraContainerImage', "without it pods get upstream's pause image; use containerd.sandboxImage"],
+      ['podManifestPath', 'without it static pods come from /etc/kubernetes/manifests; put them there with fileAssets'],
+      ['rootDir', "without it kubelet's data is in /var/lib/kubelet; mount a volume there with volumeMounts"],
+      ['tlsCertFile tlsPrivateKeyFile', OWN_SERVING_CERTIFICATE],
+      [
+        `bootstrapKubeconfig clientCaFile cloudProvider kubeconfigPath podCIDR registerNode registerSchedulable
+         rotateCertificates`,
+        OWN_WIRING,
+      ],
+      [
+        `allowPrivileged apiServers babysitDaemons configureCbr0 dockerDisableSharedPID
+         enableCadvisorJsonEndpoints enableCustomMetrics imagePullProgressDeadline networkPluginMTU
+         networkPluginName nonMasqueradeCIDR nvidiaGPUs reconcileCIDR requireKubeconfig seccompProfileRoot`,
+        NO_EFFECT,
+      ],
+    ],
   },
 );

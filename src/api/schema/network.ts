@@ -1,7 +1,20 @@
+import { IPV4_ONLY, OTHER_CLOUD } from './advice.js';
 import { Calico } from './calico.js';
 import { Cilium } from './cilium.js';
 import { EgressProxy } from './egress-proxy.js';
-import { awsId, choice, flag, ignored, list, matching, optional, required, section, text } from './field.js';
+import {
+  awsId,
+  choice,
+  flag,
+  ignored,
+  list,
+  matching,
+  optional,
+  type Refusals,
+  required,
+  section,
+  text,
+} from './field.js';
 import { KubeDns } from './kube-dns.js';
 import { bastion } from './ssh.js';
 import { VpcCni } from './vpc-cni.js';
@@ -25,7 +38,15 @@ const Subnet = section(
       'Its zone. With `id`, it may be left out where `name` ends in it.',
     ),
     type: required(
-      choice(['Public', 'Private', 'Utility'], ['DualStack']),
+      choice(
+        ['Public', 'Private', 'Utility'],
+        [
+          [
+            'DualStack',
+            'as Private, the subnet has IPv4 addresses only; a cluster that needs IPv6 must stay with kOps',
+          ],
+        ],
+      ),
       '`Private` reaches the internet through a NAT gateway in a `Utility` or `Public` subnet of its zone.',
     ),
     cidr: optional(text, 'Its IPv4 range. Default: assigned as by kOps, and then kept.'),
@@ -43,10 +64,15 @@ const Subnet = section(
     ),
     additionalRoutes: optional(list(Route), 'More routes for its route table, which other subnets may share.'),
   },
-  { lacks: 'ipv6CIDR region' },
+  {
+    lacks: [
+      ['ipv6CIDR', IPV4_ONLY],
+      ['region', OTHER_CLOUD],
+    ],
+  },
 );
 
-const plugin = (lacks?: string) => Object.assign(section({}, { lacks }), { switchedOnWhenEmpty: true });
+const plugin = (lacks?: Refusals) => Object.assign(section({}, { lacks }), { switchedOnWhenEmpty: true });
 
 const Networking = section(
   {
@@ -57,10 +83,19 @@ const Networking = section(
       'The Amazon VPC CNI, which gives pods addresses of their subnet.',
     ),
     kubenet: optional(plugin(), 'A bridge on each node, and a VPC route to it.'),
-    cni: optional(plugin('usesSecondaryIP'), 'No plugin: you install your own.'),
+    cni: optional(
+      plugin([['usesSecondaryIP', "without it a node's address is still its primary one, so remove it"]]),
+      'No plugin: you install your own.',
+    ),
   },
   {
-    lacks: 'canal classic external flannel gce kindnet kopeio kuberouter lyftvpc romana weave',
+    lacks: [
+      ['gce', OTHER_CLOUD],
+      [
+        'canal classic external flannel kindnet kopeio kuberouter lyftvpc romana weave',
+        'removing it would give the cluster Cilium, with other addresses, routing and network policies; choose cilium, calico or amazonvpc, or set networking.cni and install this plugin through helmCharts',
+      ],
+    ],
     instead: { egressProxy: 'spec.egressProxy', amazonVPC: 'amazonvpc' },
   },
 );

@@ -21,9 +21,28 @@ export const nodeFields = {
 
 export const clusterNodeFields = {
   masterKubelet: optional(Kubelet, 'Settings for the control plane, over `kubelet`.'),
-  containerRuntime: optional(choice(['containerd'], ['docker']), 'Always `containerd`.'),
+  containerRuntime: optional(
+    choice(
+      ['containerd'],
+      [['docker', "use containerd, which runs the same images; pods that mount Docker's socket need another way"]],
+    ),
+    'Always `containerd`.',
+  ),
   ntp: optional(
-    section({ managed: optional(choice([false], ['true']), "Always off: the machine image's time service stays.") }),
+    section({
+      managed: optional(
+        choice(
+          [false],
+          [
+            [
+              'true',
+              "with false, the machine image's own time service stays; to change it, use packages and fileAssets",
+            ],
+          ],
+        ),
+        "Always off: the machine image's time service stays.",
+      ),
+    }),
     'Time.',
   ),
 };

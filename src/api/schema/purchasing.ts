@@ -39,8 +39,14 @@ const MixedInstancesPolicy = section({
     'Default `prioritized`, or `lowest-price` with `instanceRequirements`.',
   ),
   spotAllocationStrategy: optional(
-    choice(['lowest-price', 'capacity-optimized', 'capacity-optimized-prioritized', 'price-capacity-optimized']),
-    "Default `lowest-price`, which is AWS's.",
+    choice([
+      'lowest-price',
+      'capacity-optimized',
+      'capacity-optimized-prioritized',
+      'price-capacity-optimized',
+      'diversified',
+    ]),
+    "Default `lowest-price`, which is AWS's. `diversified` is `lowest-price` with a pool for each type.",
   ),
   spotInstancePools: optional(integer(1, 20), 'How many pools `lowest-price` spreads over. Default 2.'),
 });
@@ -83,5 +89,11 @@ export const purchasingFields = {
   ),
   spotDurationInMinutes: optional(integer(0), 'Only 0: Auto Scaling refuses Spot with a duration.'),
   cpuCredits: optional(choice(['standard', 'unlimited']), "For T types. Default: the account's."),
-  tenancy: optional(choice(['default', 'dedicated'], ['host']), "Default: the VPC's."),
+  tenancy: optional(
+    choice(
+      ['default', 'dedicated'],
+      [['host', 'with dedicated, the hardware is yours alone, but you do not choose the host']],
+    ),
+    "Default: the VPC's.",
+  ),
 };

@@ -12,8 +12,8 @@ export interface SchemaNode {
   items?: SchemaNode;
   /** Completes "must be ..." in an error. */
   expected?: string;
-  /** Fields or values that kOps has and kwarm lacks. */
-  lacks?: string[];
+  /** Fields or values that kOps has and kwarm lacks, each with what is lost without it, and the way over. */
+  lacks?: Record<string, string>;
   /** Wrong field names, and the right one for each. */
   instead?: Record<string, string>;
   /** Why the field has no effect, for a notice. */

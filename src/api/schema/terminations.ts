@@ -28,7 +28,14 @@ const NodeTerminationHandler = section(
     memoryLimit: ignored(amount, NO_POD),
     version: ignored(text, NO_POD),
   },
-  { lacks: 'webhookTemplate webhookURL' },
+  {
+    lacks: [
+      [
+        'webhookTemplate webhookURL',
+        "without it nothing is posted when a node is drained; alert on the Node's condition KwarmInstanceNotice, or on EventBridge",
+      ],
+    ],
+  },
 );
 
 export const terminationFields = {

@@ -98,19 +98,23 @@ export const LOCKED_OFF: Map<string, number> = byName({
   36: `GitRepoVolumeDriver SeparateCacheWatchRPC`,
 });
 
+/** Removed by 1.32 because the feature had become permanent. */
+const GRADUATED = `APIPriorityAndFairness CSIMigration CSIMigrationAWS CSINodeExpandSecret CloudDualStackNodeIPs
+  ConsistentHTTPGetHandlers CronJobTimeZone CustomResourceValidationExpressions DevicePlugins EphemeralContainers
+  ExpandCSIVolumes ExpandInUsePersistentVolumes ExpandPersistentVolumes HPAContainerMetrics IPv6DualStack
+  JobReadyPods KMSv2 KMSv2KDF KubeletCredentialProviders LegacyServiceAccountTokenCleanUp
+  MinDomainsInPodTopologySpread NewVolumeManagerReconstruction NodeOutOfServiceVolumeDetach PodHostIPs PodPriority
+  PodSecurity ReadWriteOncePod RemoveSelfLink SeccompDefault ServerSideApply ServerSideFieldValidation
+  ServiceAccountIssuerDiscovery ServiceNodePortStaticSubrange StableLoadBalancerNodeSet TTLAfterFinished
+  ValidatingAdmissionPolicy VolumeSnapshotDataSource ZeroLimitedNominalConcurrencyShares`;
+
 /** A component exits if one of these is named at all. */
 export const REMOVED: Map<string, number> = byName({
-  32: `APIPriorityAndFairness CSIMigration CSIMigrationAWS CSIMigrationRBD CSINodeExpandSecret CloudDualStackNodeIPs
-    ConsistentHTTPGetHandlers CronJobTimeZone CustomResourceValidationExpressions DRAControlPlaneController
-    DefaultHostNetworkHostPortsInPodTemplates DevicePlugins DynamicKubeletConfig EphemeralContainers ExpandCSIVolumes
-    ExpandInUsePersistentVolumes ExpandPersistentVolumes ExperimentalCriticalPodAnnotation HPAContainerMetrics
-    IPv6DualStack InTreePluginAWSUnregister InTreePluginAzureDiskUnregister InTreePluginAzureFileUnregister
-    InTreePluginGCEUnregister InTreePluginOpenStackUnregister InTreePluginRBDUnregister InTreePluginvSphereUnregister
-    JobReadyPods KMSv2 KMSv2KDF KubeletCredentialProviders LegacyServiceAccountTokenCleanUp
-    MinDomainsInPodTopologySpread NewVolumeManagerReconstruction NodeOutOfServiceVolumeDetach PodHostIPs PodPriority
-    PodSecurity ReadWriteOncePod RemoveSelfLink SeccompDefault ServerSideApply ServerSideFieldValidation
-    ServiceAccountIssuerDiscovery ServiceNodePortStaticSubrange SkipReadOnlyValidationGCE StableLoadBalancerNodeSet
-    TTLAfterFinished ValidatingAdmissionPolicy VolumeSnapshotDataSource ZeroLimitedNominalConcurrencyShares`,
+  32: `${GRADUATED}
+    CSIMigrationRBD DRAControlPlaneController DefaultHostNetworkHostPortsInPodTemplates DynamicKubeletConfig
+    ExperimentalCriticalPodAnnotation InTreePluginAWSUnregister InTreePluginAzureDiskUnregister
+    InTreePluginAzureFileUnregister InTreePluginGCEUnregister InTreePluginOpenStackUnregister
+    InTreePluginRBDUnregister InTreePluginvSphereUnregister SkipReadOnlyValidationGCE`,
   33: `APIListChunking AdmissionWebhookMatchConditions AggregatedDiscoveryEndpoint AppArmor AppArmorFields CPUManager
     DisableCloudProviders DisableKubeletCloudCredentialProviders EfficientWatchResumption JobPodFailurePolicy
     KubeProxyDrainingTerminatingNodes PDBUnhealthyPodEvictionPolicy PersistentVolumeLastPhaseTransitionTime
@@ -124,6 +128,18 @@ export const REMOVED: Map<string, number> = byName({
     MemoryManager ServiceTrafficDistribution StructuredAuthorizationConfiguration TopologyAwareHints
     WatchFromStorageWithoutResourceVersion`,
 });
+
+/** Such a setting asks for what every release does anyway, and so can be left out. */
+export function isPermanentlyOn(name: string, value: boolean | string): boolean {
+  return String(value) === 'true' && GRADUATED.split(/\s+/).includes(name);
+}
+
+/** The section as a component can take it. */
+export function dropPermanentGates<T extends { featureGates?: Record<string, boolean | string> }>(section: T): T {
+  const gates = Object.entries(section.featureGates ?? {});
+  const kept = gates.filter(([name, value]) => !isPermanentlyOn(name, value));
+  return kept.length === gates.length ? section : { ...section, featureGates: Object.fromEntries(kept) };
+}
 
 function byName(releases: Record<number, string>): Map<string, number> {
   return new Map(

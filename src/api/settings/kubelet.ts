@@ -1,5 +1,6 @@
 import type { Cluster, InstanceGroup } from '../manifest.js';
 import { parseSeconds } from '../values/duration.js';
+import { dropPermanentGates } from './feature-gate-history.js';
 import { isControlPlane } from './group.js';
 
 /** kubelet's own. */
@@ -66,7 +67,8 @@ export function mergeKubeletSections(cluster: Cluster, group: InstanceGroup): Pa
   const all = listKubeletLayers(cluster, group)
     .map(({ fields }) => fields)
     .reduce(overlay, {});
-  const { anonymousAuth, authenticationTokenWebhook, authorizationMode, cgroupDriver, ...open } = all;
+  const { anonymousAuth, authenticationTokenWebhook, authorizationMode, cgroupDriver, ...open } =
+    dropPermanentGates(all);
   const { authenticationTokenWebhookCacheTtl: cacheTTL, logLevel: verbosity, logFormat: format, ...rest } = open;
   const { eventQPS, memorySwapBehavior: swapBehavior, volumePluginDirectory, featureGates: gates, ...fields } = rest;
   const settings: Partial<KubeletSettings> = {

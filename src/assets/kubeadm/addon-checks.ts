@@ -87,7 +87,7 @@ function* checkCloudConfig(cluster: Cluster): Generator<Finding> {
   }
   const { version } = cloudConfig.awsEBSCSIDriver ?? {};
   if (version !== undefined && usesEbsDriver(cluster) && satisfies(bareVersion(version), `<${OLDEST_EBS_DRIVER}`)) {
-    const message = `kwarm does not support ${version}, which its chart cannot start; use ${OLDEST_EBS_DRIVER} or later, or remove this`;
+    const message = `kwarm does not support ${version}, which its chart cannot start; use ${OLDEST_EBS_DRIVER} or later, or remove this to get the catalog's`;
     yield fieldError(cluster, 'cloudConfig.awsEBSCSIDriver.version', message);
   }
   if (cloudConfig.manageStorageClasses && !usesEbsDriver(cluster)) {

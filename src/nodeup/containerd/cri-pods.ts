@@ -42,7 +42,9 @@ export async function stopContainers(
   signal: AbortSignal,
 ): Promise<void> {
   const call = createGrpcCaller(socket, 'runtime.v1.RuntimeService', MESSAGES);
-  const filter = { labelSelector: { 'io.kubernetes.pod.namespace': pod.namespace, 'io.kubernetes.pod.name': pod.name } };
+  const filter = {
+    labelSelector: { 'io.kubernetes.pod.namespace': pod.namespace, 'io.kubernetes.pod.name': pod.name },
+  };
   const { containers = [] }: { containers?: { id: string }[] } = await call('ListContainers', { filter }, signal);
   for (const { id } of containers) await call('StopContainer', { containerId: id, timeout: pod.graceSeconds }, signal);
 }

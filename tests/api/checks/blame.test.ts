@@ -81,14 +81,6 @@ test.each([
   ]);
 });
 
-test('subnets without a range are each offered a free one', () => {
-  const subnets = [subnet('a', 'Public'), subnet('b', 'Public', '10.0.33.0/24'), subnet('c', 'Public')];
-  expect(listManifestErrors(manifests({ subnets }))).toEqual([
-    expect.stringMatching(/^spec.subnets\[0\].cidr: is missing.*such as 10.0.0.0\/19/),
-    expect.stringMatching(/^spec.subnets\[2\].cidr: is missing.*such as 10.0.64.0\/19/),
-  ]);
-});
-
 test('a VPC in the default range of pods gets the error, and not podCIDR', () => {
   const spec = { networkCIDR: '100.96.0.0/16', subnets: [subnet('a', 'Public', '100.96.0.0/19')] };
   expect(listManifestErrors(manifests(spec))).toEqual([

@@ -38,7 +38,7 @@ describe('feature gates', () => {
   });
 
   test('each section that names a removed gate has its own error', () => {
-    const gates = { featureGates: { TTLAfterFinished: true } };
+    const gates = { featureGates: { DynamicKubeletConfig: true } };
     const sections = [
       'kubeAPIServer',
       'kubeControllerManager',

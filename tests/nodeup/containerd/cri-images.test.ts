@@ -2,6 +2,7 @@ import { Server, ServerCredentials, type ServerUnaryCall, type sendUnaryData } f
 import { expect, onTestFinished, test } from 'vitest';
 import { criContainerLister, criImageUseCheck } from '../../../src/nodeup/containerd/cri-containers.js';
 import { criImageService } from '../../../src/nodeup/containerd/cri-images.js';
+import { stopContainers } from '../../../src/nodeup/containerd/cri-pods.js';
 import { temporaryFolder, untilTestEnds } from '../fakes.js';
 
 // Raw protobuf, so that the field numbers are checked against CRI's and not against the client's own.
@@ -40,6 +41,17 @@ test('a pull is cancelled by its signal', async () => {
   const controller = new AbortController();
   const cri = await runtime('PullImage', () => controller.abort());
   await expect(cri.pull('a:1', controller.signal)).rejects.toThrow('CANCELLED');
+});
+
+test("a pod's containers are found by its labels, and stopped with a grace period", async () => {
+  const requests = [];
+  const socket = await listen({
+    'RuntimeService/ListContainers': ({ request }, reply) => reply(null, requests.push(request) && field(1, field(1, 'c1'))),
+    'RuntimeService/StopContainer': ({ request }, reply) => reply(null, requests.push(request) && Buffer.alloc(0)),
+  });
+  await stopContainers(socket, { namespace: 'ns', name: 'web', graceSeconds: 1 }, untilTestEnds());
+  const label = (key: string, value: string) => field(4, field(1, `io.kubernetes.pod.${key}`), field(2, value));
+  expect(requests).toEqual([field(1, label('namespace', 'ns'), label('name', 'web')), Buffer.concat([field(1, 'c1'), flag(2)])]);
 });
 
 test('an image is in use if a container is made from it, or mounts it', async () => {

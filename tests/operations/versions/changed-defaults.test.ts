@@ -132,7 +132,7 @@ test('a record of 0.1.0 has no node mask, so it may be any that a revision had',
 });
 
 test('a stored cluster with a removed gate in two manifests can be read and fixed, but not planned', async () => {
-  const kubelet = { featureGates: { CSIMigrationAWS: true } };
+  const kubelet = { featureGates: { DynamicKubeletConfig: true } };
   const { options } = await applied(['0.1.0', manifests({ ...STATED, kubelet }, { kubelet })]);
   expect((await readManifests(options)).groups).toHaveLength(2);
   await saveManifests(toDraft([group()]), { ...options, mode: 'replace' });

@@ -35,7 +35,11 @@ export function* checkAdmission(cluster: Cluster): Generator<Finding> {
     for (const [index, name] of (settings[field] ?? []).entries()) {
       const path = ['kubeAPIServer', field, index];
       if (REMOVED.includes(name)) {
-        yield fieldError(cluster, path, `Kubernetes no longer has ${name}; remove it`);
+        yield fieldError(
+          cluster,
+          path,
+          `Kubernetes no longer has ${name}, and what it did is lost; remove it, and for rules on pods use Pod Security Admission`,
+        );
       } else if (!known.includes(name)) {
         const likely = suggest(name, known);
         const remedy = likely ? `did you mean "${likely}"?` : 'check its name';

@@ -31,11 +31,14 @@ function* unsupportedSettingErrors(cilium: Cilium): Generator<[keyof Cilium, str
   if (cilium.disableMasquerade) {
     yield [
       'disableMasquerade',
-      'kwarm does not support this, as pods could reach nothing outside the overlay; remove it',
+      "kwarm does not support this, as pods could reach nothing outside the overlay; without it their traffic leaves with the node's address. To keep their own, use networking.amazonvpc",
     ];
   }
   if (cilium.enableRemoteNodeIdentity === false) {
-    yield ['enableRemoteNodeIdentity', 'kwarm does not support false, which Cilium has dropped; remove it'];
+    yield [
+      'enableRemoteNodeIdentity',
+      'kwarm does not support false, which Cilium has dropped; without it, policies that admit host must admit remote-node too, for other nodes',
+    ];
   }
   if (cilium.enableEncryption && !cilium.encryptionType) {
     yield ['enableEncryption', "kwarm does not support IPsec, which is kOps's default; set encryptionType: wireguard"];

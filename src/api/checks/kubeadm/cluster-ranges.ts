@@ -67,7 +67,12 @@ function* checkRangeSyntax(cluster: Cluster): Generator<Finding> {
     if (text === undefined) continue;
     const [least, most] = BITS[field];
     const bits = parseRange(text)?.bits ?? 0;
-    if (isIpv6Range(text)) yield fieldError(cluster, field, 'kwarm does not support IPv6 clusters; give an IPv4 range');
+    if (isIpv6Range(text))
+      yield fieldError(
+        cluster,
+        field,
+        'kwarm does not support IPv6 clusters; give an IPv4 range, and pods and Services have only IPv4',
+      );
     else if (selectRangeFields(cluster)[field] !== undefined && (bits < least || bits > most))
       yield fieldError(cluster, field, `must be an IPv4 range from /${least} to /${most} with no host bits set`);
   }

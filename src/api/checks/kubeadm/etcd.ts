@@ -15,15 +15,18 @@ import { GIB } from '../../values/units.js';
 import { getMaxIops } from '../volumes.js';
 
 const MIN_SNAPSHOT_SECONDS = 10;
+/** Twice etcd's default quota. */
+const AMPLE_GIB = 4;
 
 export function* checkEtcd(cluster: Cluster): Generator<Finding> {
   const clusters = cluster.spec.etcdClusters ?? [];
   for (const [index, etcd] of clusters.entries()) {
     const path = ['etcdClusters', index];
-    if (clusters.findIndex(({ name }) => name === etcd.name) < index) {
-      yield fieldError(cluster, [...path, 'name'], `${etcd.name} is listed twice; remove one`);
-    } else if (etcd.name === 'main') yield* checkMain(cluster, etcd, path);
-    else yield fieldNotice(cluster, path, `is ignored: ${etcd.name} are kept in the main etcd cluster`);
+    if (etcd.name !== 'main') {
+      yield fieldNotice(cluster, path, `is ignored: ${etcd.name} are kept in the main etcd cluster`);
+    } else if (clusters.findIndex(({ name }) => name === 'main') < index) {
+      yield fieldError(cluster, [...path, 'name'], 'main is listed twice; remove one');
+    } else yield* checkMain(cluster, etcd, path);
   }
 }
 
@@ -31,8 +34,9 @@ export function* checkEtcd(cluster: Cluster): Generator<Finding> {
 export function* checkEtcdGroups({ cluster, groups }: Manifests): Generator<Finding> {
   const known = listEtcdMembers(groups);
   for (const [index, { name, etcdMembers = [] }] of (cluster.spec.etcdClusters ?? []).entries()) {
+    if (name !== 'main') continue;
     for (const [position, { instanceGroup }] of etcdMembers.entries()) {
-      if (name !== 'main' || known.length === 0 || known.includes(instanceGroup)) continue;
+      if (known.length === 0 || known.includes(instanceGroup)) continue;
       const path = ['etcdClusters', index, 'etcdMembers', position, 'instanceGroup'];
       yield fieldError(cluster, path, `${instanceGroup} is not a control-plane group; use ${known.join(', ')}`);
     }
@@ -51,6 +55,11 @@ function* checkMain(cluster: Cluster, etcd: EtcdCluster, path: Path): Generator<
       errors.push(['instanceGroup', `${member.instanceGroup} is listed twice; a group runs one member`]);
     }
     for (const [field, message] of errors) yield fieldError(cluster, [...path, 'etcdMembers', index, field], message);
+    if (errors.length === 0 && resolveEtcdVolume(member).size < AMPLE_GIB) {
+      const message =
+        'may fill before etcd raises its alarm, and a restore needs room for three copies; it can grow later';
+      yield fieldNotice(cluster, [...path, 'etcdMembers', index, 'volumeSize'], message);
+    }
   }
 }
 
@@ -99,6 +108,7 @@ function* volumeErrors(member: EtcdMember): Generator<[keyof EtcdMember, string]
   const { type, size, iops = 0, throughput = 0, encrypted, kmsKeyId } = resolveEtcdVolume(member);
   if (kmsKeyId !== undefined && !encrypted) yield ['kmsKeyId', 'needs encryptedVolume to be true'];
   if (member.volumeThroughput !== undefined && type !== 'gp3') yield ['volumeThroughput', 'is for gp3 only; remove it'];
+  if (type.startsWith('io') && size < 4) yield ['volumeSize', `must be at least 4 for ${type}; raise it, or use gp3`];
   if (type === 'gp2') {
     if (member.volumeIops !== undefined) yield ['volumeIops', "follows from a gp2 volume's size; remove it"];
     return;

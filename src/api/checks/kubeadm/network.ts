@@ -20,7 +20,8 @@ export function* checkNetwork(cluster: Cluster): Generator<Finding> {
     }
   }
   if (DisableSubnetTags && subnets.some(({ id }) => !id)) {
-    const message = 'kwarm does not support tags of your own on subnets that it makes; give each an id, or remove this';
+    const message =
+      'kwarm does not support tags of your own on subnets that it makes; give each an id, or remove this, and they are tagged for load balancers';
     yield fieldError(cluster, 'DisableSubnetTags', message);
   }
   if (cluster.spec.s3Endpoint && cluster.spec.networkID) {

@@ -74,7 +74,10 @@ function* routeErrors(cluster: Cluster, subnet: Subnet, earlier: Subnet[]): Gene
     const problem = destinationError(cluster, cidr);
     if (problem) yield [at('cidr'), problem];
     if (target.startsWith('eigw-')) {
-      yield [at('target'), 'kwarm does not support IPv6, which an egress-only gateway is for; remove the route'];
+      yield [
+        at('target'),
+        'kwarm does not support IPv6, which an egress-only gateway is for; remove the route, which no traffic would take',
+      ];
     } else if ((targets.get(cidr) ?? target) !== target) {
       yield [at('target'), `the same route table also sends ${cidr} to ${targets.get(cidr) ?? ''}; make them agree`];
     }

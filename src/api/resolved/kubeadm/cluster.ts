@@ -15,6 +15,7 @@ import { type ContainerdFields, resolveContainerd } from '../../settings/contain
 import { proxyExcludes, proxyUrl } from '../../settings/egress-proxy.js';
 import { buildEtcdFlags, resolveEtcdMember, type EtcdVolume, resolveEtcdVolume } from '../../settings/etcd.js';
 import { resolveMainEtcd, resolveSnapshotSchedule } from '../../settings/etcd.js';
+import { dropPermanentGates } from '../../settings/feature-gate-history.js';
 import { isControlPlane, listEtcdMembers } from '../../settings/group.js';
 import { type KubeDns, type NodeLocalDns, resolveNodeLocalDns } from '../../settings/kube-dns.js';
 import type { Hook } from '../../settings/machine.js';
@@ -119,7 +120,12 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
       subnets: bastionBalancerSubnets(cluster).map(({ name }) => name),
       additionalSecurityGroups: spec.topology?.bastion?.loadBalancer?.additionalSecurityGroups ?? [],
     },
-    components: { kubeAPIServer, kubeControllerManager, kubeScheduler, kubeProxy },
+    components: {
+      kubeAPIServer: dropPermanentGates(kubeAPIServer),
+      kubeControllerManager: dropPermanentGates(kubeControllerManager),
+      kubeScheduler: dropPermanentGates(kubeScheduler),
+      kubeProxy: dropPermanentGates(kubeProxy),
+    },
     usesKubeProxy: usesKubeProxy(cluster),
     restrictsAnonymousAuth: restrictsAnonymousAuth(cluster),
     encryptsData: spec.encryptionConfig ?? false,

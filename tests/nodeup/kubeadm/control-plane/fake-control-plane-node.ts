@@ -55,6 +55,7 @@ export async function fakeControlPlaneNode() {
     name: 'b',
     instance: { id: 'i-b', address: '10.0.0.2', zone: 'us-east-1a', type: 't3.medium' },
     host,
+    configBase: { read: async () => undefined },
     store,
     run,
     clock: { ...impatientClock, date: () => NOW },

@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { schemas } from '../../src/api/validators.generated.js';
+import { listManifestErrors, load, manifests } from '../manifests.js';
+import { planManifests } from '../model/plans.js';
+
+const withMember = (member) =>
+  manifests({ etcdClusters: [{ name: 'main', etcdMembers: [{ instanceGroup: 'control', ...member }] }] });
+
+function listAdvice({ lacks = {}, properties = {}, items }) {
+  return [...Object.values(lacks), ...[...Object.values(properties), items ?? []].flat().flatMap(listAdvice)];
+}
+
+test('no refused field is told only to go', () => {
+  const advice = Object.values(schemas).flatMap(listAdvice);
+  expect(advice.length).toBeGreaterThan(100);
+  expect(advice.filter((text) => text.split(' ').length < 6)).toEqual([]);
+});
+
+test.each([
+  [{ networking: { flannel: {} } }, /flannel: .*would give the cluster Cilium.*networking.cni.*helmCharts/],
+  [{ snapshotController: { enabled: true } }, /snapshotController: .*VolumeSnapshots do not work.*helmCharts/],
+  [{ kubeAPIServer: { encryptionProviderConfig: '/a' } }, /stored unencrypted; set spec.encryptionConfig/],
+  [{ kubelet: { anonymousAuth: true } }, /anonymousAuth: kwarm does not support true; .*needs a token/],
+])('%j is refused with the loss and the way over', (spec, message) => {
+  expect(listManifestErrors(manifests(spec))).toEqual([expect.stringMatching(message)]);
+});
+
+test('an add-on that kwarm lacks is no obstacle while it is off', () => {
+  expect(load(manifests({ karpenter: { enabled: false } })).notices).toEqual([
+    expect.stringContaining('karpenter: is ignored'),
+  ]);
+});
+
+test('no setting of the events etcd is refused, and it is kept as written', () => {
+  const events = { name: 'events', backups: {}, etcdMembers: 7, manager: { env: [{ name: 'X' }] }, novel: true };
+  const documents = manifests({ etcdClusters: [events, { name: 'main' }, events] });
+  expect(planManifests(documents, manifests()).titles).toEqual([]);
+  expect(load(documents).cluster.spec.etcdClusters[0]).toEqual(events);
+  expect(listManifestErrors(manifests({ etcdClusters: [events, { name: 'main', backups: {} }] }))).toEqual([
+    expect.stringContaining('etcdClusters[1].backups'),
+  ]);
+});
+
+test('a small etcd volume gets a notice, unless EBS has none of its type', () => {
+  expect(load(withMember({ volumeSize: 2 })).notices).toEqual([expect.stringContaining('volumeSize: may fill')]);
+  expect(listManifestErrors(withMember({ volumeSize: 2, volumeType: 'io1' }))).toEqual([
+    expect.stringContaining('at least 4'),
+  ]);
+});
+
+test("a hook's manifest may have sections of its own, which systemd merges", () => {
+  const manifest = '[Unit]\nDescription=sync\n[Service]\nExecStart=/bin/true\n';
+  expect(
+    planManifests(manifests({ hooks: [{ name: 'sync.service', manifest }] })).nodeConfig('nodes').hooks,
+  ).toMatchObject([{ manifest }]);
+});
+
+test('diversified spreads Spot over every listed type', () => {
+  const policy = { instances: ['m5.large', 'm5a.large', 'm6i.large'], onDemandAboveBase: 0 };
+  const plan = planManifests(
+    manifests({}, { mixedInstancesPolicy: { ...policy, spotAllocationStrategy: 'diversified' } }),
+  );
+  expect(plan.fields('AutoscalingGroup/nodes.test.example.com')).toMatchObject({
+    MixedSpotAllocationStrategy: 'lowest-price',
+    MixedSpotInstancePools: 3,
+  });
+});
+
+test('the gate of a feature that has become permanent reaches no component, unless it would turn it off', () => {
+  const withGate = (value) => {
+    const sections = ['kubeAPIServer', 'kubeControllerManager', 'kubeScheduler', 'kubeProxy', 'kubelet'];
+    return manifests(Object.fromEntries(sections.map((name) => [name, { featureGates: { TTLAfterFinished: value } }])));
+  };
+  expect(JSON.stringify(planManifests(withGate('true')).changes)).not.toContain('TTLAfterFinished');
+  expect(load(withGate('true')).notices).toEqual(Array(5).fill(expect.stringContaining('always on')));
+  expect(listManifestErrors(withGate('false'))).toHaveLength(5);
+});
