@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { encryptionFile, secretFor } from '../encryption-keys.js';
 import { manifests } from '../manifests.js';
 import { cli } from './kwarm.js';
 
@@ -74,4 +75,22 @@ test("the Hub's token is stored bare and privately, is never printed, and is rep
 
   await kwarm('delete secret huggingface');
   expect((await kwarm('delete secret huggingface')).stderr).toContain('has no huggingface secret');
+});
+
+test('encryption keys are stored privately, are never printed, and are replaced only with --force', async () => {
+  const { kwarm, path: dockerPath } = await withCluster();
+  const [create, path] = ['create secret encryptionconfig -f -', join(dockerPath, '../../kwarm-encryption.json')];
+  const created = await kwarm(create, given(encryptionFile({ secrets: 'one' })));
+  expect(created.stdout).toBe('Created Secret/encryptionconfig');
+  expect(created.stderr).toContain('no effect until the Cluster has encryptionConfig: true');
+  expect(statSync(path).mode & 0o077).toBe(0);
+
+  const other = given(encryptionFile({ configmaps: 'two' }));
+  expect((await kwarm(create, other)).stderr).toContain('Add --force');
+  const { stderr } = await kwarm(`${create} --force`, other);
+  expect(stderr).toContain('This leaves Secrets unencrypted');
+  expect(stderr).not.toContain(secretFor('two'));
+
+  await kwarm('delete secret encryptionconfig --abandon-snapshots');
+  expect(existsSync(path)).toBe(false);
 });

@@ -20,7 +20,8 @@ function* checkSize(group: InstanceGroup): Generator<Finding> {
   if (min > max) {
     yield fieldError(group, 'minSize', `${min} is above maxSize (${max}); lower it, or raise maxSize`);
   } else if (isControlPlane(group) && (min !== 1 || max !== 1)) {
-    const message = 'must be 1: a control-plane group is one etcd member, which always runs; add groups for more members';
+    const message =
+      'must be 1: a control-plane group is one etcd member, which always runs; add groups for more members';
     yield fieldError(group, max === 1 || group.spec.maxSize === undefined ? 'minSize' : 'maxSize', message);
   }
 }

@@ -18,7 +18,10 @@ export function resolveAmount(given: string | number | undefined, fallback: stri
   return given === undefined || parseQuantity(given) === 0 ? fallback : String(given);
 }
 
-export function resolveCoreDnsResources({ cpuRequest, memoryRequest, memoryLimit }: KubeDns) {
+export function resolveCoreDnsResources({ cpuRequest, memoryRequest, memoryLimit }: KubeDns): {
+  requests: { cpu: string; memory: string };
+  limits: { memory: string };
+} {
   return {
     requests: { cpu: resolveAmount(cpuRequest, '100m'), memory: resolveAmount(memoryRequest, '70Mi') },
     limits: { memory: resolveAmount(memoryLimit, '170Mi') },

@@ -46,12 +46,16 @@ test('a pull is cancelled by its signal', async () => {
 test("a pod's containers are found by its labels, and stopped with a grace period", async () => {
   const requests = [];
   const socket = await listen({
-    'RuntimeService/ListContainers': ({ request }, reply) => reply(null, requests.push(request) && field(1, field(1, 'c1'))),
+    'RuntimeService/ListContainers': ({ request }, reply) =>
+      reply(null, requests.push(request) && field(1, field(1, 'c1'))),
     'RuntimeService/StopContainer': ({ request }, reply) => reply(null, requests.push(request) && Buffer.alloc(0)),
   });
   await stopContainers(socket, { namespace: 'ns', name: 'web', graceSeconds: 1 }, untilTestEnds());
   const label = (key: string, value: string) => field(4, field(1, `io.kubernetes.pod.${key}`), field(2, value));
-  expect(requests).toEqual([field(1, label('namespace', 'ns'), label('name', 'web')), Buffer.concat([field(1, 'c1'), flag(2)])]);
+  expect(requests).toEqual([
+    field(1, label('namespace', 'ns'), label('name', 'web')),
+    Buffer.concat([field(1, 'c1'), flag(2)]),
+  ]);
 });
 
 test('an image is in use if a container is made from it, or mounts it', async () => {

@@ -68,7 +68,10 @@ export async function requireSnapshotKeys({ settings, configBase }: ControlPlane
     const missing = listMissingKeys(needed, offered);
     if (missing.length > 0) throw new Error(`it needs keys that this member lacks: ${missing.join(', ')}`);
   };
-  if (!settings.encryptsData) return validateKeys({});
+  if (!settings.encryptsData) {
+    validateKeys({});
+    return;
+  }
   await updateEncryption(configBase, (state) => {
     validateKeys(toKeyTable(state?.config));
     return state && changeState(state, { inUse: mergeKeyTables(state.inUse, needed) });
