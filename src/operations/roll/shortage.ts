@@ -1,6 +1,6 @@
 import { readFailedLaunches } from '../../aws/autoscaling/failed-launches.js';
 import { resize } from '../../aws/autoscaling/instances.js';
-import { SECOND } from '../../clients/clock.js';
+import { MINUTE, SECOND } from '../../clients/clock.js';
 import { pollUntil } from '../../clients/poll.js';
 import { describeShortage, findOngoingShortage, isShortLaunch } from '../../pool/shortage.js';
 import { desiredPoolSize } from '../../pool/size.js';
@@ -10,12 +10,17 @@ import { waitUntilReady } from './waiting.js';
 
 /** How long EC2 may take to say whether an instance starts. */
 const START_SECONDS = 60;
+/** For so long, a later launch that is still under way does not show that a shortage is over. */
+const RECENT_MS = 15 * MINUTE;
 
-/** Every new node comes from the pool, and AWS terminates each parked instance that it has no room to start. */
-export function waitOutShortage(roll: RollContext, target: GroupRollPlan): Promise<void> {
+/**
+ * Every new node comes from the pool, and AWS terminates each parked instance that it has no room to start. A group
+ * that has the `wanted` instances need not wait: its pool may lack just the room that the old nodes are to free.
+ */
+export function waitOutShortage(roll: RollContext, target: GroupRollPlan, wanted = Infinity): Promise<void> {
   return waitUntilReady(roll, `room for the launches of ${target.name}`, async () => {
     const { group, live, warm } = await readGroup(roll, target);
-    if (!hasPool(group)) return undefined;
+    if (!hasPool(group) || live.length >= wanted) return undefined;
     const failedLaunches = await readFailedLaunches(roll.cloud, target.autoScalingGroup);
     const launch = findOngoingShortage(
       { group, instances: [...live, ...warm], failedLaunches },
@@ -32,7 +37,8 @@ export function waitOutShortage(roll: RollContext, target: GroupRollPlan): Promi
 export async function withdrawUnfilledSurge(roll: RollContext, target: GroupRollPlan, surge: number): Promise<void> {
   const { cloud } = roll;
   const failures = await readFailedLaunches(cloud, target.autoScalingGroup);
-  if (!failures.some(isShortLaunch)) return;
+  const since = cloud.clock.date().getTime() - RECENT_MS;
+  if (!failures.filter(isShortLaunch).some(({ at, isSuperseded }) => !isSuperseded || at.getTime() > since)) return;
   let left = surge;
   const withdraw = async (): Promise<boolean> => {
     const { group, live } = await readGroup(roll, target);

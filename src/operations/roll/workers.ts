@@ -27,13 +27,15 @@ export async function rollWorkers(roll: RollSession, target: GroupRollPlan): Pro
   const cordoned = target.begun ? (target.begun.cordoned ?? []) : await recordCordoned(roll, target, leaving);
   const workers: WorkerRoll = { roll, target, leaving, cordoned, checkLaunches };
 
-  await waitOutShortage(roll, target);
+  const isDue = leaving.size > 0 || Boolean(target.outdated?.length);
+  if (isDue && !target.begun?.surge) await waitOutShortage(roll, target);
   await replaceWarmInstances(workers, target.begun !== undefined || Boolean(target.outdated?.length));
   await announceReplacement(workers);
   if (target.begun?.surge) {
     const start = await resumeSurge(workers, target.begun.surge);
     const batch = (await listRemaining(workers)).filter(({ id }) => start.record.ids.includes(id));
     await confirmEach(roll, batch);
+    await waitOutShortage(roll, target, start.size + start.record.ids.length);
     await replaceBatch(workers, batch, start);
   }
   for (let first = true; (await listRemaining(workers)).length > 0; first = false) {

@@ -19,7 +19,7 @@ function setUp() {
     world.groups.nodes.members.pop();
     Activities.push(FAILED_WAKE);
   };
-  return { world, loseParked };
+  return { world, loseParked, Activities };
 }
 
 test('a roll does not surge while a shortage keeps the pool from filling', async () => {
@@ -42,8 +42,37 @@ test('a roll stops at the first parked instance that cannot start, takes its sur
     left: 2,
   });
 
+  await expect(world.roll()).rejects.toThrow('room for the launches of nodes');
+  expect(groups.nodes.members).toHaveLength(2);
+
   world.fill = fill;
   fill(groups.nodes);
   await world.roll();
   expect({ live: world.live('nodes'), max: groups.nodes.max }).toEqual({ live: ['2a'], max: 1 });
+});
+
+test('a resumed roll whose surge has taken the last of the quota goes on, and so frees it', async () => {
+  const { world, Activities } = setUp();
+  await world.killAt('grow to 2');
+  world.groups.nodes.members.pop();
+  Activities.push({
+    Description: 'Launching a new EC2 instance into warm pool',
+    StatusCode: 'Failed',
+    StatusMessage: 'VcpuLimitExceeded',
+    StartTime: new Date(1),
+  });
+  await world.roll();
+  expect(world.live('nodes')).toEqual(['2a']);
+});
+
+test('a roll that fails for another reason keeps its surge, whatever shortage there once was', async () => {
+  const { world, Activities } = setUp();
+  const at = (minutes) => new Date(world.cloud.clock.date().getTime() - minutes * 60_000);
+  Activities.push(
+    { ...FAILED_WAKE, StatusCode: 'Successful', StatusMessage: '', StartTime: at(60) },
+    { ...FAILED_WAKE, StartTime: at(61) },
+  );
+  world.fill = () => {};
+  await expect(world.roll()).rejects.toThrow('it has 1 of 2 instances');
+  expect(world.groups.nodes.desired).toBe(2);
 });
