@@ -36,15 +36,18 @@ export async function checkCapacity(
   clients: CapacityClients,
 ): Promise<CapacityCheck> {
   const existing = new Map(onAws.map((group) => [group.AutoScalingGroupName, group]));
-  const demands = groups.map((group) => ({
+  const present = groups.map((group) => ({
     ...toDemand(cluster.manifest, group, existing.get(group.autoScalingGroup)),
     concern: concerns.get(group.name),
   }));
+  // What a group has beyond its maximum is about to go.
+  const demands = present.map((demand) => ({ ...demand, serving: demand.serving.slice(0, demand.max) }));
   const account = await readAccount(demands, machines.types, clients);
   const deleted = [...existing.keys()].filter((name) => !groups.some((group) => group.autoScalingGroup === name));
   const shortfalls = listShortfalls(demands, account, deleted);
-  // New groups launch before the old ones are drained, and the drain waits for them.
-  const meanwhile = deleted.length > 0 ? listShortfalls(demands, account).filter(isError) : [];
+  // New instances launch before the old ones are drained, and the drain waits for them.
+  const removesAny = deleted.length > 0 || present.some(({ serving, max }) => serving.length > max);
+  const meanwhile = removesAny ? listShortfalls(present, account).filter(isError) : [];
 
   const concerned = groups.filter(({ name }) => concerns.has(name));
   const findings = concerned.flatMap((group) => {
@@ -53,7 +56,7 @@ export async function checkCapacity(
     if (ofReservation.some(isError)) return ofReservation;
     const isOwn = (shortfall: Shortfall): boolean => shortfall.group === group.name;
     const own = shortfalls.filter(isOwn);
-    const passing = own.some(isError) ? [] : meanwhile.filter(isOwn).map(untilDeleted);
+    const passing = own.some(isError) ? [] : meanwhile.filter(isOwn).map(untilRemoved);
     return [...ofReservation, ...[...own, ...passing].map((each) => toFinding(group, each))];
   });
   const [first] = concerned;
@@ -79,8 +82,8 @@ function isError({ severity }: Pick<Finding, 'severity'>): boolean {
   return severity === 'error';
 }
 
-function untilDeleted(shortfall: Shortfall): Shortfall {
-  const message = `until the groups that this update deletes are gone, ${shortfall.message}`;
+function untilRemoved(shortfall: Shortfall): Shortfall {
+  const message = `until the instances that this update removes are gone, ${shortfall.message}`;
   return { ...shortfall, severity: 'notice', message };
 }
 

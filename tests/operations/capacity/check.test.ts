@@ -147,7 +147,15 @@ describe('groups that share a quota', () => {
     const account = { limits, instances: [running('i-1', 'old')] };
     const { summary, text } = await check({ gpu: sized(2, 2) }, account, { serving: { old: ['i-1'] } });
     expect(summary).toEqual(['notice minSize']);
-    expect(text).toContain('until the groups that this update deletes are gone');
+    expect(text).toContain('until the instances that this update removes are gone');
+  });
+
+  test('may take over the room that a lower maximum frees, and no more', async () => {
+    const account = { limits, instances: [running('i-1', 'other'), running('i-2', 'other')] };
+    const judge = async (size) =>
+      (await check({ gpu: sized(size, size), other: sized(1, 1) }, account, { serving: { other: ['i-1', 'i-2'] } }))
+        .summary;
+    expect([await judge(1), await judge(2)]).toEqual([['notice minSize'], ['error minSize']]);
   });
 });
 

@@ -60,12 +60,14 @@ function findConcern(group: ResolvedGroup, planned: GroupPlan, impact?: GroupImp
   if (group.suspendProcesses.includes('Launch')) return undefined;
   const { scaling, template, pool } = planned;
   const pooled = countPooledInstances(planned);
+  // A pool with no maximum of its own grows with the group's, and that is never a reason to refuse.
+  const resizesPool = !pool.before || ['MinSize', 'MaxSize'].some((field) => field in (pool.change?.fields ?? {}));
   const isSpot = [template.before, template.after].map((fields) => (fields?.SpotPrice ?? undefined) !== undefined);
   const changed = [scaling, template].flatMap(({ change }) => Object.keys(change?.fields ?? {}));
   const concern = {
     hasNewPurchase: !scaling.before || isSpot[0] !== isSpot[1] || changed.some((field) => PURCHASE_FIELDS.test(field)),
     hasHigherMinimum: rises(scaling, 'MinSize'),
-    hasLargerPool: pooled.after > pooled.before,
+    hasLargerPool: resizesPool && pooled.after > pooled.before,
   };
   if (Object.values(concern).includes(true)) return concern;
   const mayLaunchMore =

@@ -47,12 +47,14 @@ test.for([
   ['a move to Spot', {}, { maxPrice: '1' }],
   ['a higher minimum', {}, { minSize: 2 }],
   ['a new pool', { minSize: 0 }, pool()],
+  ['a larger pool', { minSize: 0, ...pool() }, pool({ maxSize: 2 })],
 ])('%s is refused, by the zone and by the quota', async ([, before, after]) => {
   expect((await update(before, after)).severities).toEqual(['error', 'error']);
 });
 
 test.for([
   ['a higher maximum', {}, { maxSize: 3 }],
+  ['a higher maximum that the pool follows', { warmPool: {} }, { maxSize: 3 }],
   ['resuming launches', { suspendProcesses: ['Launch'] }, { suspendProcesses: [] }],
   [
     'an image that the controller refreshes',
