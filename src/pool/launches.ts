@@ -81,7 +81,7 @@ function isRefused(launch: Activity): boolean {
   return !findLaunchedInstanceId(launch) || findShortage(launch) !== undefined;
 }
 
-function findShortage({ Description = '', StatusMessage = Description }: Activity): Shortage | undefined {
+export function findShortage({ Description = '', StatusMessage = Description }: Activity): Shortage | undefined {
   return SHORTAGES.find(([, pattern]) => pattern.test(StatusMessage))?.[0];
 }
 

@@ -1,5 +1,6 @@
 import type { StoredReport } from '../../content/reports.js';
 import type { Launch } from '../../pool/history/launch.js';
+import type { Shortage } from '../../pool/launches.js';
 
 /** Reasons are free text, some of it from instances. A label gets only one of these words. */
 
@@ -12,11 +13,8 @@ const BY_AGENT = {
   setup: /./,
 };
 
-const BY_AWS = {
-  capacity: /Insufficient\w*Capacity|(not have sufficient|insufficient|no Spot) .*capacity/i,
-  quota: /LimitExceeded|CountExceeded|vCPU limit|quota/i,
-  timeout: /Heartbeat Timeout|timed out/i,
-};
+const SHORTAGES = ['capacity', 'quota', 'reservation'] satisfies Shortage[];
+const HOOK_TIMEOUT = /Heartbeat Timeout|timed out/i;
 
 const BY_CONDITION = {
   roll: /^KwarmReplacement$/,
@@ -26,13 +24,15 @@ const BY_CONDITION = {
   maintenance: /^KwarmMaintenance/,
 };
 
-export const LAUNCH_CAUSES = [...Object.keys(BY_AGENT), ...Object.keys(BY_AWS), 'refused', 'other'];
+export const LAUNCH_CAUSES = [...Object.keys(BY_AGENT), ...SHORTAGES, 'refused', 'timeout', 'other'];
 export const DRAIN_CAUSES = [...Object.keys(BY_CONDITION), 'other'];
 
 /** AWS knows only that a launch was abandoned, and the agent knows why. */
-export function classifyLaunchFailure({ instanceId, failure }: Launch, report: StoredReport | undefined): string {
+export function classifyLaunchFailure(launch: Launch, report: StoredReport | undefined): string {
+  const { instanceId, failure = '', shortage } = launch;
+  if (shortage || instanceId === undefined) return shortage ?? 'refused';
   const agentReason = report?.phase === 'abandoned' ? report.reason : undefined;
-  return match(BY_AGENT, agentReason) ?? match(BY_AWS, failure) ?? (instanceId === undefined ? 'refused' : 'other');
+  return match(BY_AGENT, agentReason) ?? (HOOK_TIMEOUT.test(failure) ? 'timeout' : 'other');
 }
 
 /** Takes the reason of the Node's condition. */

@@ -36,7 +36,10 @@ function createListener(registry: Registry): RequestListener {
   return ({ method, url = '' }, response) => {
     const send = (status: number, text: string, type = 'text/plain') =>
       void response.writeHead(status, { 'content-type': type }).end(text);
-    if (method !== 'GET' || url.split('?')[0] !== '/metrics') return send(404, 'This port serves only GET /metrics\n');
+    if (method !== 'GET' || url.split('?')[0] !== '/metrics') {
+      send(404, 'This port serves only GET /metrics\n');
+      return;
+    }
     registry.metrics().then(
       (text) => send(200, text, registry.contentType),
       (error: unknown) => send(500, errorMessage(error)),

@@ -6,7 +6,7 @@ import type { Log } from '../../clients/journal.js';
 import { pollUntil } from '../../clients/poll.js';
 import { repeat } from '../../clients/repeat.js';
 import { withJitter } from '../../clients/retry.js';
-import { listMissingContent } from '../../pool/readiness.js';
+import { listMissingArtifacts } from '../../pool/readiness.js';
 import type { ContentStatus } from '../lifecycle/reporter.js';
 import { PermanentError } from '../retry.js';
 import type { Disk } from './disk.js';
@@ -108,7 +108,12 @@ export class ContentFollower {
   /** The images and artifacts of the best known content that are not among `held`. */
   listMissing(held = this.describe('in-service')): string[] {
     const { images, artifacts } = this.options.source.content;
-    return listMissingContent({ wanted: images, artifacts }, held);
+    // By exact name, which is how the agent holds them. Parsing each pair would hold up a join.
+    const names = new Set(held.images?.map(({ name }) => name));
+    return [
+      ...images.flatMap(({ name }) => (names.has(name) ? [] : name)),
+      ...listMissingArtifacts({ wanted: images, artifacts }, held).map(({ source }) => source),
+    ];
   }
 
   async refreshUnlessFresh(signal: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-import { type Activity, findLaunchedInstanceId, isFromPool } from '../launches.js';
+import { type Activity, findLaunchedInstanceId, findShortage, isFromPool, type Shortage } from '../launches.js';
 
 /** One launch, by Auto Scaling's word. Times are in milliseconds since 1970. */
 export interface Launch {
@@ -15,6 +15,7 @@ export interface Launch {
   endedAt?: number;
   /** Why it failed or was cancelled. */
   failure?: string;
+  shortage?: Shortage;
 }
 
 type DescribedActivity = Activity & { ActivityId?: string; Cause?: string };
@@ -36,6 +37,7 @@ export function parseLaunches(activities: DescribedActivity[]): Launch[] {
         startedAt: StartTime.getTime(),
         endedAt: hasFailed || StatusCode === 'Successful' ? (activity.EndTime ?? StartTime).getTime() : undefined,
         failure: hasFailed ? StatusMessage : undefined,
+        shortage: hasFailed ? findShortage(activity) : undefined,
       },
     ];
   });

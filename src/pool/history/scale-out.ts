@@ -36,9 +36,9 @@ export const PENDING_LIMIT_MS = 20 * 60_000;
 /** An agent may hear of its launch a moment before the activity's start, and its clock may be a little behind. */
 const LEEWAY_MS = 10_000;
 
-/** A launch that EC2 refused made no instance, and is no scale-out. */
+/** A launch that EC2 refused started no instance, and is no scale-out. Auto Scaling repeats it until one succeeds. */
 export function isIntoService(launch: Launch): launch is InstanceLaunch {
-  return launch.route !== 'into-pool' && launch.instanceId !== undefined;
+  return launch.route !== 'into-pool' && launch.instanceId !== undefined && !launch.shortage;
 }
 
 /**

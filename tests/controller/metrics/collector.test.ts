@@ -157,6 +157,7 @@ test.for([
   ['other', 'i-1', 'The instance was terminated during its launch'],
   ['capacity', undefined, 'We currently do not have sufficient g5.xlarge capacity in the Availability Zone'],
   ['quota', undefined, 'You have requested more vCPU capacity than your current vCPU limit of 0 allows'],
+  ['reservation', undefined, 'ReservationCapacityExceeded'],
   ['refused', undefined, "The image id 'ami-1' does not exist"],
 ])('a failed launch is counted once with the cause %s', async ([cause, id, message, reason]) => {
   const { gpu, lead, pass } = cluster({ instances: [] });

@@ -34,8 +34,7 @@ export function setOut(group, member, name, cause, world) {
     .filter((hook) => hook.LifecycleTransition === journey.hook)
     .map((hook) => hook.LifecycleHookName);
   member.actions = [];
-  const isWake = name === 'launch' && member.state !== undefined;
-  member.activity = startActivity(group, isWake ? 'wake' : name, member.id, cause, world.now);
+  member.activity = startActivity(group, name, member.id, cause, world.now);
   enter(member, journey.state, world);
 }
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { validateScaleOutRecord } from '../../../src/api/validators.generated.js';
 import { systemClock as clock } from '../../../src/clients/clock.js';
+import { ContentFollower } from '../../../src/nodeup/content/follower.js';
 import { ScaleOutRecorder } from '../../../src/nodeup/history/recorder.js';
 import { fakeTime, recordingLog } from '../fakes.js';
 
@@ -204,4 +205,18 @@ test('an instance that is reused very often drops its oldest entries', async () 
   await world.boot();
   await world.serve();
   expect(world.record.entries.map(({ calledAt }) => calledAt)).toEqual([14, 15, 16, 17, 18, 19, 1000]);
+});
+
+test('what is missing is each image that is not held, and each artifact that is held in no or another version', () => {
+  const artifact = (source, version) => ({ source, path: '/models', version });
+  const content = {
+    images: [{ name: 'app:1' }, { name: 'app:2' }],
+    artifacts: [artifact('s3://same/', 'a'), artifact('s3://changed/', 'b'), artifact('s3://new/', 'c')],
+  };
+  const held = {
+    images: [{ name: 'app:1' }],
+    artifacts: [artifact('s3://same/', 'a'), artifact('s3://changed/', 'a')],
+  };
+  const follower = new ContentFollower({ source: { content }, keeper: { describe: () => held } });
+  expect(follower.listMissing()).toEqual(['app:2', 's3://changed/', 's3://new/']);
 });

@@ -65,7 +65,7 @@ test.for([
   ['one that may yet be Ready', activity('new', 'i-1', LATELY, 9), [entry('cold', LATELY, UNREADY)], 'cold pending'],
   ['an instance that is booting', activity('wake', 'i-1', LATELY), [], 'warm pending'],
   ['a launch that hangs', activity('new', 'i-1', AT), [], 'cold never-ready'],
-  ['a wake that fails', activity('wake', 'i-1', LATELY, 9, failed('no capacity', 'Failed')), [], 'warm never-ready'],
+  ['a wake that fails', activity('wake', 'i-1', LATELY, 9, failed('ABANDON')), [], 'warm never-ready'],
 ])('%s is judged by both accounts', async ([, launch, entries, expected]) => {
   const { start, outcome } = await readOne(launch, ...entries);
   expect(`${start} ${outcome}`).toBe(expected);
@@ -88,8 +88,13 @@ test('each entry of a reused instance goes with its own launch', async () => {
   expect(scaleOuts.map(({ secondsToReady }) => secondsToReady)).toEqual([20, undefined, 25]);
 });
 
-test('warmings and launches that made no instance are no scale-outs', async () => {
-  const activities = [activity('warm', 'i-1', AT, 90), activity('new', undefined, AT, 0, failed('quota', 'Failed'))];
+test('warmings and launches that EC2 refused are no scale-outs', async () => {
+  const refusedWake = activity('wake', 'i-1', AT, 0, failed('InsufficientInstanceCapacity', 'Failed'));
+  const activities = [
+    refusedWake,
+    activity('warm', 'i-1', AT, 90),
+    activity('new', undefined, AT, 0, failed('quota', 'Failed')),
+  ];
   expect(await read(account(activities))).toMatchObject({ scaleOuts: [], groups: [], summary: { hitRate: null } });
 });
 
