@@ -22,7 +22,8 @@ export async function readRegistrations(cloud: Cloud, balancers: string[], ids: 
     const read = isTargetGroup(balancer) ? readTargets : readClassic;
     return (await ignoring(MISSING, read(cloud, balancer))) ?? [];
   });
-  return all.filter(({ id }) => ids.includes(id));
+  const wanted = new Set(ids);
+  return all.filter(({ id }) => wanted.has(id));
 }
 
 export async function deregister({ elb, classicElb }: Cloud, balancer: string, id: string): Promise<void> {

@@ -32,11 +32,12 @@ export async function findSurplus(
   const counted = live.filter((instance) => !isStandbyOrDetached(instance));
   if (counted.length <= limit) return [];
   const reports = await readReports(cloud, new Set(counted.map(({ id }) => id)));
+  const isProtected = new Map(group.Instances?.map((each) => [each.InstanceId, each.ProtectedFromScaleIn]));
   const candidates = counted.map((instance) => ({
     ...instance,
     isPreferred: preferred.includes(instance.id),
     isServing: isInService(instance) && reports.get(instance.id)?.phase === 'in-service',
-    isProtected: group.Instances?.find(({ InstanceId }) => InstanceId === instance.id)?.ProtectedFromScaleIn ?? false,
+    isProtected: isProtected.get(instance.id) ?? false,
   }));
   return chooseForScaleIn(candidates, limit);
 }
@@ -44,7 +45,7 @@ export async function findSurplus(
 /** Among serving instances it keeps the zones even, or Auto Scaling would terminate more to rebalance them. */
 function chooseForScaleIn(candidates: ScaleInCandidate[], limit: number): AutoScalingInstance[] {
   const chosen: ScaleInCandidate[] = [];
-  for (let left = candidates; left.length > limit; left = left.filter((each) => !chosen.includes(each))) {
+  for (let left = candidates; left.length > limit; left = left.filter((each) => each !== chosen.at(-1))) {
     const zones = new Map<string, number>();
     for (const { zone } of left) zones.set(zone, (zones.get(zone) ?? 0) + 1);
     const [next] = left
