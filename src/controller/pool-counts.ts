@@ -12,6 +12,7 @@ import { findLaunchTemplate, withoutContent } from '../pool/launch-template.js';
 import { classifyWarmInstance, type PoolStatus, predatesContent } from '../pool/readiness.js';
 import { statedPoolSize } from '../pool/size.js';
 import { hasPool } from '../pool/snapshot.js';
+import { whyLaunchedOtherwise } from '../pool/staleness.js';
 import { listWarmInstances, type PoolClients, type PoolNames } from '../refresh/observe.js';
 import { surveyPool } from '../refresh/survey.js';
 import type { PublishedPools } from './published-pools.js';
@@ -138,12 +139,8 @@ export class PoolCounts {
   }
 
   private async isStale(instance: Instance, subnet: string | undefined, group: AutoScalingGroup): Promise<boolean> {
-    if (subnet !== undefined && !group.VPCZoneIdentifier?.split(/[,\s]+/).includes(subnet)) return true;
-    const overrides = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
-    const types = overrides.flatMap(({ InstanceType }) => InstanceType ?? []);
-    if (types.length > 0 && !types.includes(instance.InstanceType ?? '')) return true;
     const [launched, current] = [findLaunchTemplate(instance), findLaunchTemplate(group)];
-    if (!launched || launched.id !== current?.id) return true;
+    if (!launched || !current || whyLaunchedOtherwise(group, instance, subnet)) return true;
     if (launched.version === current.version) return false;
     const [old, wanted] = await Promise.all([launched, current].map(this.context.readTemplateVersion));
     return !old || !wanted || !isDeepStrictEqual(withoutContent(old), withoutContent(wanted));

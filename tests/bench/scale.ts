@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 import { folders } from '../lab/hub/settings.js';
 import { startLab } from '../lab/lab.js';
 import { startLargeCluster } from './scale-cluster.js';
@@ -11,11 +12,15 @@ const SIZES = [100, 1000];
 /** The cluster grows tenfold. A tenth more is allowed for noise. */
 const MAX_GROWTH = 11;
 const FIGURES = ['calls', 'megabytes', 'seconds', 'cpuSeconds', 'peakMiB'];
-const env = {
-  NODE_OPTIONS: `--require ${fileURLToPath(new URL('scale-probe.cjs', import.meta.url))}`,
-  BENCH_USAGE: join(folders.run, 'usage.json'),
-};
+const probe = join(folders.run, 'probe.cjs');
+const env = { NODE_OPTIONS: `--require ${probe}`, BENCH_USAGE: join(folders.run, 'usage.json') };
 
+await build({
+  entryPoints: [fileURLToPath(new URL('scale-probe.ts', import.meta.url))],
+  outfile: probe,
+  format: 'cjs',
+  platform: 'node',
+});
 const lab = await startLab({ name: 'scale', boots: () => false, pageLimit: Infinity });
 const world = await startLargeCluster(lab);
 const results = [];
@@ -28,7 +33,9 @@ const growth = mapValues(large, (usage, name) =>
   Object.fromEntries(FIGURES.map((figure) => [figure, round(usage[figure] / small[name][figure])])),
 );
 const faults = Object.entries(growth).flatMap(([name, figures]) => [
-  ...FIGURES.filter((each) => figures[each] > MAX_GROWTH).map((each) => `${name}: ${each} grew faster than the cluster`),
+  ...FIGURES.filter((each) => figures[each] > MAX_GROWTH).map(
+    (each) => `${name}: ${each} grew faster than the cluster`,
+  ),
   ...['podLists', 'nodeLists'].filter((each) => large[name][each] > 1).map((each) => `${name}: ${each} is over 1`),
 ]);
 for (const fault of faults) console.error(fault);
@@ -64,7 +71,10 @@ async function replaceNode() {
   const flags = ['--name', world.cluster.name, '--yes', '--post-drain-delay=0s'];
   const seconds = await timeCommand(['delete', 'instance', id, ...flags], Boolean);
   const left = await world.api.client.list(`/api/v1/pods?fieldSelector=spec.nodeName%3D${id}`);
-  const outcome = { state: lab.cloud.instances.get(id).state, owners: left.map(({ metadata }) => metadata.ownerReferences[0].kind) };
+  const outcome = {
+    state: lab.cloud.instances.get(id).state,
+    owners: left.map(({ metadata }) => metadata.ownerReferences[0].kind),
+  };
   assert.deepEqual(outcome, { state: 'terminated', owners: Array(3).fill('DaemonSet') });
   return seconds;
 }

@@ -10,12 +10,13 @@ import { waitForZero } from '../../clients/poll.js';
 import { retryWhile } from '../../clients/retry.js';
 import type { Outputs } from '../../engine/resource.js';
 import { Link, sameValue } from '../../engine/values.js';
+import { getSubnetIds } from '../../pool/staleness.js';
 import type { AwsResource, Cloud } from '../cloud.js';
 import { isOwned, retag, toTagList, type Tags, parseTags } from '../tags.js';
 import { attach, ATTACHED_TAG, buildAttachedTag, type Attachments, getAttachments, detach } from './attachments.js';
 import { ignoreNotFound, retryWhileBusy } from './errors.js';
 import { fromLaunchResponse, type LaunchFields, toLaunchRequest } from './launch.js';
-import { describeGroups, ownedGroups, getSubnetIds } from './reads.js';
+import { describeGroups, ownedGroups } from './reads.js';
 import { setProcessesAndMetrics, type ProcessesAndMetrics, getProcessesAndMetrics } from './processes-and-metrics.js';
 import { getReservation, type ReservationFields, toReservationFields, toReservationRequest } from './reservation.js';
 

@@ -1,14 +1,15 @@
-import type { Instance, TerminateInstanceInAutoScalingGroupCommandInput } from '@aws-sdk/client-auto-scaling';
+import type { TerminateInstanceInAutoScalingGroupCommandInput } from '@aws-sdk/client-auto-scaling';
 import { ignoring } from '../../clients/aws/error.js';
 import { waitFor } from '../../clients/poll.js';
 import { type GroupInstance, isInLaunchHook, isTerminating, isWarm, parseInstance } from '../../pool/instance.js';
+import { findLaunchTemplate } from '../../pool/launch-template.js';
+import { whyLaunchedOtherwise } from '../../pool/staleness.js';
 import type { Cloud } from '../cloud.js';
 import { type Ec2Instance, ownedInstances } from '../compute/instances.js';
 import { describeVersionDifference } from '../compute/template-versions.js';
 import { parseTags } from '../tags.js';
 import { ignoreNotFound, retryWhileBusy } from './errors.js';
-import { fromLaunchResponse } from './launch.js';
-import { describeGroups, type Group, readLiveAndWarmInstances, getSubnetIds } from './reads.js';
+import { describeGroups, type Group, readLiveAndWarmInstances } from './reads.js';
 import { RESERVATION_TAG } from './reservation.js';
 
 /** An instance of a group, live or warm. */
@@ -27,30 +28,25 @@ export async function inspectInstances(cloud: Cloud, group: Group): Promise<Auto
   const inspected: AutoScalingInstance[] = [];
   const instances = await readLiveAndWarmInstances(cloud, group);
   const launched = instances.length > 0 ? await ownedInstances(cloud) : undefined;
-  // Instances that were launched alike are stale alike.
-  const reasons = new Map<string, string | undefined>();
+  const { id: template = '', version: current = '' } = findLaunchTemplate(group) ?? {};
+  const differences = new Map<string, string | undefined>();
+  const describeVersion = async (version = ''): Promise<string | undefined> => {
+    if (!differences.has(version))
+      differences.set(version, await describeVersionDifference(cloud, template, [version, current]));
+    return differences.get(version);
+  };
   // Sequential, so that the first instance caches the template's versions for the rest.
   for (const instance of instances) {
     const { id, state } = parseInstance(instance);
     const { AvailabilityZone: zone = '' } = instance;
     const subnet = launched?.get(id)?.subnet;
-    const isMisplaced = subnet !== undefined && !getSubnetIds(group).includes(subnet);
-    const launch = JSON.stringify([instance.LaunchTemplate, instance.InstanceType]);
-    if (!isMisplaced && !reasons.has(launch)) reasons.set(launch, await findStaleReason(cloud, group, instance));
-    const staleness = isMisplaced
-      ? `${subnet} is no longer among its subnets`
-      : (reasons.get(launch) ?? (state.inPool ? describeReservationChange(group, launched?.get(id)) : undefined));
+    const staleness =
+      whyLaunchedOtherwise(group, instance, subnet) ??
+      (await describeVersion(instance.LaunchTemplate?.Version)) ??
+      (state.inPool ? describeReservationChange(group, launched?.get(id)) : undefined);
     inspected.push({ id, state, zone, machineType: instance.InstanceType, subnet, staleness });
   }
   return inspected;
-}
-
-async function findStaleReason(cloud: Cloud, group: Group, instance: Instance): Promise<string | undefined> {
-  const { LaunchTemplate, LaunchTemplateVersion = '', MixedInstanceOverrides: types = [] } = fromLaunchResponse(group);
-  const { LaunchTemplate: { LaunchTemplateId, Version = '' } = {}, InstanceType = '' } = instance;
-  if (LaunchTemplateId !== LaunchTemplate?.id) return 'launched from another template';
-  if (types.length > 0 && !types.includes(InstanceType)) return `${InstanceType} is no longer among its machine types`;
-  return describeVersionDifference(cloud, LaunchTemplateId ?? '', [Version, LaunchTemplateVersion]);
 }
 
 /** A stopped instance keeps the target of its launch, and cannot start once that has ended. One that serves runs on. */

@@ -34,10 +34,6 @@ export async function readLiveAndWarmInstances(cloud: Cloud, group: Group): Prom
   return [...new Map(all.map((instance) => [instance.InstanceId, instance])).values()];
 }
 
-export function getSubnetIds({ VPCZoneIdentifier }: Group): string[] {
-  return VPCZoneIdentifier?.match(/[^,\s]+/g) ?? [];
-}
-
 /** AWS gives a group a status only while it is being deleted. */
 export function isBeingDeleted({ Status }: Group): boolean {
   return Boolean(Status);

@@ -1,6 +1,6 @@
 // Loaded into a program that is measured. When that ends, this writes what it has used to the file BENCH_USAGE.
-const { subscribe } = require('node:diagnostics_channel');
-const { writeFileSync } = require('node:fs');
+import { subscribe } from 'node:diagnostics_channel';
+import { writeFileSync } from 'node:fs';
 
 const sockets = new Set();
 const counts = { awsCalls: 0, kubeCalls: 0, podLists: 0, nodeLists: 0 };
