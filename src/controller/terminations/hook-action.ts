@@ -34,12 +34,14 @@ export async function completeHookAction(
   instance: LeavingInstance,
   abortSignal: AbortSignal,
 ): Promise<void> {
-  const decision = await hold(context, instance, abortSignal);
+  let decision = await hold(context, instance, abortSignal);
   if (!decision || instance.state.hook !== 'waiting') return;
   const isParking = decision.result === 'CONTINUE' && !isTerminating(instance);
   // Only a heartbeat proves that the instance is still held, and so has not gone back to running pods.
-  if (isParking && context.hasPodInterfaces && (await createHeartbeatSender(context, instance, abortSignal)()))
-    await releasePodAddresses(context, instance.id, abortSignal);
+  if (isParking && context.hasPodInterfaces && (await createHeartbeatSender(context, instance, abortSignal)())) {
+    const isReleased = await releasePodAddresses(context, instance.id, abortSignal);
+    if (!isReleased) decision = { result: 'ABANDON', reason: 'it still holds pod addresses' };
+  }
   const request = new CompleteLifecycleActionCommand({
     ...toLifecycleAction(instance),
     LifecycleActionResult: decision.result,

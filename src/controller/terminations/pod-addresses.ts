@@ -19,10 +19,10 @@ type Context = Pick<TerminationContext, 'clusterId' | 'ec2' | 'clock' | 'log'>;
 const DETACH_SECONDS = 60;
 
 /**
- * Gives the subnet back what the VPC CNI took for an instance that has left the cluster. A failure does not cost the
- * pool the instance: aws-node takes over what is left at its next start, and deletes interfaces that stay detached.
+ * Gives the subnet back what the VPC CNI took for an instance that has left the cluster, and says whether it could. If
+ * not, the instance must not park: EC2 gives no public address to one that starts with a second interface.
  */
-export async function releasePodAddresses(context: Context, instanceId: string, signal: AbortSignal): Promise<void> {
+export async function releasePodAddresses(context: Context, instanceId: string, signal: AbortSignal): Promise<boolean> {
   const { ec2: client, clusterId, log } = context;
   const Filters = [
     { Name: 'attachment.instance-id', Values: [instanceId] },
@@ -36,9 +36,11 @@ export async function releasePodAddresses(context: Context, instanceId: string, 
       else if (isPodInterface(each)) await remove(context, each, signal);
     });
     log.info(`Released the pod addresses of ${instanceId}`);
+    return true;
   } catch (error) {
     signal.throwIfAborted();
-    log.warn(`Parking ${instanceId} with some of its pod addresses: ${errorMessage(error)}`);
+    log.warn(`Cannot release the pod addresses of ${instanceId}: ${errorMessage(error)}`);
+    return false;
   }
 }
 

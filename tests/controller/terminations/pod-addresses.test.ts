@@ -47,12 +47,13 @@ test('a reused instance is parked only once its pod addresses and interfaces are
   });
 });
 
-test('a refusal from EC2 does not cost the pool the instance', async () => {
+test('an instance whose interface EC2 will not detach is terminated, and not parked', async () => {
   const it = returning();
   it.ec2.on(commands.DetachNetworkInterfaceCommand).rejects(awsError('UnauthorizedOperation'));
   it.notify('LeftCluster');
   await it.pass(3);
-  expect(it.answers.at(-1)).toBe('CONTINUE');
+  expect(it.answers).toContain('ABANDON');
+  expect(it.answers).not.toContain('CONTINUE');
 });
 
 test.each([
