@@ -73,11 +73,25 @@ test('behind a proxy, aws-node calls EC2 through it, and its probes go round it'
 test.each([
   [env({ ENABLE_IPv6: 'true' }), {}, /env\[0\]: kwarm does not support IPv6/],
   [env({ ADDITIONAL_ENI_TAGS: 'team=a' }), {}, /env\[0\]: must be a JSON object/],
+  [env({ NETWORK_POLICY_ENFORCING_MODE: 'true' }), {}, /env\[0\]: must be none, standard or strict/],
+  [env({ AWS_VPC_ENI_MTU: '9216' }), {}, /env\[0\]: must be 576 to 9001/],
+  [env({ ENABLE_PREFIX_DELEGATION: 'true', WARM_PREFIX_TARGET: '0' }), {}, /env\[1\]: with prefix delegation/],
+  [env({ ENABLE_POD_ENI: 'true', AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: 'true' }), {}, /env\[0\]: with custom networking/],
   [{ imageName: 'Not An Image' }, {}, /amazonvpc\.imageName: /],
   [{}, { kubeProxy: { enabled: false } }, /kubeProxy\.enabled: the VPC CNI needs kube-proxy/],
   [{}, { serviceClusterIPRange: '10.0.0.0/20' }, /serviceClusterIPRange: .*overlaps networkCIDR/],
 ])('%j with %j is refused at its field', (amazonvpc, spec, message) => {
   expect(listManifestErrors(withVpcCni(amazonvpc, spec))).toEqual([expect.stringMatching(message)]);
+});
+
+test.each([
+  [{ ENABLE_NETWORK_POLICY: 'true' }, ['no NetworkPolicy is enforced']],
+  [{ NETWORK_POLICY_ENFORCING_MODE: 'Standard' }, ['no NetworkPolicy is enforced']],
+  [{ AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: 'true' }, ['until you create its ENIConfig']],
+  [{ ENABLE_NETWORK_POLICY: 'false', NETWORK_POLICY_ENFORCING_MODE: 'none', POD_MTU: '1500' }, []],
+  [{ ENABLE_PREFIX_DELEGATION: 'true', WARM_PREFIX_TARGET: '0', WARM_IP_TARGET: '5' }, []],
+])('%j is accepted, with the notices %j', (variables, notices) => {
+  expect(listNotices(withVpcCni(env(variables)))).toEqual(notices.map((each) => expect.stringContaining(each)));
 });
 
 test.each([{ nonMasqueradeCIDR: '10.0.0.0/16' }, { nonMasqueradeCIDR: '0.0.0.0/0' }, { podCIDR: '10.0.128.0/17' }])(
@@ -126,6 +140,7 @@ describe('the limit on pods', async () => {
     ['t3.medium', { ENABLE_PREFIX_DELEGATION: 'true' }, 110],
     ['t2.medium', { ENABLE_PREFIX_DELEGATION: 'true' }, 17],
     ['m5.large', { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: 'True' }, 20],
+    ['m5.large', { ENABLE_POD_ENI: 'true' }, 20],
   ])('of %s with %j is %i, for kubelet and the autoscaler', async (machineType, variables, pods) => {
     const planned = plan({ machineType }, variables);
     expect([await readKubelet(planned), readTag(planned)]).toEqual([pods, String(pods)]);
@@ -138,6 +153,10 @@ describe('the limit on pods', async () => {
       medium: await readKubelet(planned, 't3.medium'),
       tag: readTag(planned),
     }).toEqual({ large: 29, medium: 17, tag: '17' });
+  });
+
+  test('of the control plane leaves all its addresses to pods, since the static ones need none', () => {
+    expect(plan({ machineType: 't3.medium' }).nodeConfig('control').podLimits.maxPods).toBe(21);
   });
 
   test('is unknown offline', () => {

@@ -1,13 +1,16 @@
 import type { Cluster } from '../manifest.js';
 import { resolveNetworkPlugin } from './cluster.js';
+import type { Role } from './group.js';
 
 export type VpcCni = NonNullable<NonNullable<Cluster['spec']['networking']>['amazonvpc']>;
 
 /** How the VPC CNI gives a node's pods their addresses. */
 export interface VpcAddressing {
   delegatesPrefixes: boolean;
-  /** With custom networking, pods get none from the instance's first interface. */
-  usesFirstInterface: boolean;
+  /** How many of an instance's interfaces give pods none. */
+  reservedInterfaces: number;
+  /** How many pods are sure to use the node's own address. */
+  hostNetworkPods: number;
 }
 
 /** What an instance type can attach. */
@@ -22,8 +25,11 @@ export const DEFAULT_MAX_PODS = 110;
 
 const PREFIX_ADDRESSES = 16;
 
-/** aws-node and kube-proxy use the node's own address. */
-const HOST_NETWORK_PODS = 2;
+/** aws-node and kube-proxy; on the control plane also etcd and the three servers, which kubelet counts too. */
+const HOST_NETWORK_PODS: Record<Role, number> = { Node: 2, ControlPlane: 6 };
+
+/** The first keeps pods off the instance's first interface, and the second keeps a place free for a trunk. */
+const RESERVING_VARIABLES = ['AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG', 'ENABLE_POD_ENI'];
 
 /** Undefined where the cluster has another network plugin. */
 export function resolveVpcCni(cluster: Cluster): VpcCni | undefined {
@@ -40,17 +46,19 @@ export function isTrue(value = ''): boolean {
   return /^(1|t|T|true|True|TRUE)$/.test(value);
 }
 
-export function resolveVpcAddressing({ env }: VpcCni): VpcAddressing {
+export function resolveVpcAddressing({ env }: VpcCni, role: Role): VpcAddressing {
   const variables = toEnvironment(env);
   return {
     delegatesPrefixes: isTrue(variables.ENABLE_PREFIX_DELEGATION),
-    usesFirstInterface: !isTrue(variables.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG),
+    reservedInterfaces: RESERVING_VARIABLES.filter((name) => isTrue(variables[name])).length,
+    hostNetworkPods: HOST_NETWORK_PODS[role],
   };
 }
 
 /** How many pods a node has addresses for. Each interface keeps its first address for itself. */
 export function countVpcPods(addressing: VpcAddressing, limits: InterfaceLimits): number {
-  const slots = (limits.count - (addressing.usesFirstInterface ? 0 : 1)) * (limits.addressesEach - 1);
+  const slots = (limits.count - addressing.reservedInterfaces) * (limits.addressesEach - 1);
   // aws-node falls back to single addresses on a type that takes no prefixes.
-  return slots * (addressing.delegatesPrefixes && limits.takesPrefixes ? PREFIX_ADDRESSES : 1) + HOST_NETWORK_PODS;
+  const addresses = slots * (addressing.delegatesPrefixes && limits.takesPrefixes ? PREFIX_ADDRESSES : 1);
+  return addresses + addressing.hostNetworkPods;
 }

@@ -20,7 +20,7 @@ const KUBERNETES_RULE = /^(kubernetes\.io\/rule\/|elbv2\.k8s\.aws\/)/;
 // own.
 const OWN_RULE = 'kwarm';
 
-/** For any other protocol, EC2 admits every port, whichever a rule names. Such a rule is written as kOps writes it. */
+/** For any other protocol, EC2 ignores a rule's ports. It is sent with all, as from kOps's Terraform, and read with none. */
 const WITH_PORTS = ['tcp', 'udp', 'icmp', 'icmpv6', '58'];
 const EVERY_PORT = { FromPort: 0, ToPort: 65_535 };
 

@@ -41,7 +41,7 @@ export function resolveKubeadmGroup(cluster: Cluster, group: InstanceGroup): Res
     },
     taints: taints.map(parseTaint),
     kubelet,
-    vpcAddressing: vpcCni && shared.role !== 'Bastion' ? resolveVpcAddressing(vpcCni) : undefined,
+    vpcAddressing: vpcCni && shared.role !== 'Bastion' ? resolveVpcAddressing(vpcCni, shared.role) : undefined,
     offersGpus: gpu !== undefined,
     gpu: gpu && { driverPackage: gpu.package ?? defaultDriver(group) },
   };
