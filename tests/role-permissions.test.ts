@@ -65,6 +65,7 @@ function listRequiredCalls(plan) {
   const groupPath = `autoScalingGroup:0f8fad5b-d9cb-469f-a165-70867728950e:autoScalingGroupName/${groupName}`;
   const workers = [tagged('autoscaling', groupPath, getTags('AutoscalingGroup', groupName))];
   const table = [tagged('ec2', 'route-table/rtb-1', getTags('RouteTable', NAME))];
+  const encryption = [ETCD_KEYS.encryption, ETCD_KEYS.snapshotKeys('a')];
   const snapshot = ETCD_KEYS.snapshot('2026-01-31T12-00-00Z');
   const records = [ETCD_KEYS.member('control'), ETCD_KEYS.answer('id', 'control')];
   const listing = (...prefixes) =>
@@ -115,6 +116,7 @@ function listRequiredCalls(plan) {
       's3:DeleteObject in workloads/document': pool('workloads'),
       's3:GetObject in addons/published': own(ADDONS_KEY),
       's3:GetObject in content/optional-object': [
+        ...own(...encryption),
         ...pool('content', 'workloads', 'refreshes'),
         ...own(SPARE_REPORT_KEY),
       ],
@@ -129,13 +131,18 @@ function listRequiredCalls(plan) {
         ...downloads('control.masters', 'control'),
         ...findUrls(plan.fields('ClusterFile/addons.yaml').Contents).map(object),
       ],
-      's3:ListBucket in content/optional-object': listing(poolKey('workloads', 'a'), poolKey('refreshes', 'a')),
+      's3:ListBucket in content/optional-object': listing(
+        poolKey('workloads', 'a'),
+        poolKey('refreshes', 'a'),
+        ...encryption,
+      ),
       's3:ListBucket in content/prune-reports': listing('reports/'),
       's3:ListBucket in content/reports': listing('reports/latest/', 'reports/abandoned/'),
       's3:ListBucket in content/scale-outs': listing('reports/scaleouts/'),
       's3:ListBucket in control-plane/etcd-store': listing(ETCD_KEYS.snapshots, ...records),
       's3:ListBucket in controller/published-pools': listing(`${POOL_FOLDERS.content}/`),
       's3:ListBucket in workloads/document': listing(`${POOL_FOLDERS.workloads}/`),
+      's3:PutObject in content/encryption': own(...encryption),
       's3:PutObject in control-plane/etcd-store': own(snapshot, ETCD_KEYS.restore, ...records),
       's3:PutObject in controller/drain-requests': own(DRAIN_KEYS.request, DRAIN_KEYS.answer),
       's3:PutObject in refresh/record': pool('refreshes'),

@@ -1,5 +1,5 @@
 import type { KeyTable } from '../api/formats/encryption-config.js';
-import { type EncryptionState, formatEncryptionState } from '../api/formats/encryption-state.js';
+import { type EncryptionState, formatEncryptionState, formatSnapshotKeys } from '../api/formats/encryption-state.js';
 import { parseEncryptionState, parseSnapshotKeyTable } from '../api/formats/encryption-state.js';
 import { ETCD_KEYS } from '../api/formats/etcd-store.js';
 import { ignoring } from '../clients/aws/error.js';
@@ -50,4 +50,8 @@ export async function readSnapshotKeys(folder: ListableFolder, snapshot: string)
   const key = ETCD_KEYS.snapshotKeys(snapshot);
   const stored = await readOptionalObject(folder, key);
   return stored ? parseSnapshotKeyTable(stored.text, key) : {};
+}
+
+export async function writeSnapshotKeys(configBase: S3Folder, snapshot: string, keys: KeyTable): Promise<void> {
+  await configBase.write(ETCD_KEYS.snapshotKeys(snapshot), formatSnapshotKeys(keys));
 }

@@ -1,10 +1,9 @@
 import { errorMessage } from '../../../api/errors.js';
 import { mergeKeyTables } from '../../../api/formats/encryption-config.js';
-import { formatSnapshotKeys } from '../../../api/formats/encryption-state.js';
-import { ETCD_KEYS, type Snapshot, snapshotName } from '../../../api/formats/etcd-store.js';
+import { type Snapshot, snapshotName } from '../../../api/formats/etcd-store.js';
 import type { SnapshotRequest } from '../../../api/formats/snapshot-request.js';
 import { DAY, MINUTE, SECOND } from '../../../clients/clock.js';
-import { readEncryption } from '../../../content/encryption.js';
+import { readEncryption, writeSnapshotKeys } from '../../../content/encryption.js';
 import type { ControlPlaneNode } from './control-plane-node.js';
 
 /** Gives a function to call often. It takes a snapshot when one is due and this member is etcd's leader. */
@@ -80,7 +79,5 @@ async function* readSnapshot(node: ControlPlaneNode, name: string): AsyncGenerat
   const readKeys = async () => settings.encryptsData && (await readEncryption(configBase))?.state.inUse;
   const before = await readKeys();
   yield* connectEtcd('127.0.0.1').snapshot();
-  if (!before) return;
-  const keys = mergeKeyTables(before, (await readKeys()) ?? {});
-  await configBase.write(ETCD_KEYS.snapshotKeys(name), formatSnapshotKeys(keys));
+  if (before) await writeSnapshotKeys(configBase, name, mergeKeyTables(before, (await readKeys()) ?? {}));
 }
