@@ -89,11 +89,11 @@ function configure(context: ReleaseContext, spec: Spec, image: string, hasRole: 
   return { values, kustomization: { patches: [buildTagsPatch(context), buildServicesPatch()] }, probe };
 }
 
-/** The flag is a line of CSV, which the chart's `defaultTags` would not quote. */
+/** The chart's `defaultTags` go into YAML without quotes, which a value such as `a: b` would break. */
 function buildTagsPatch({ cluster, facts }: ReleaseContext): object {
   const tags = Object.entries(sortedByKey({ ...cluster.cloudLabels, [TAGS.workloadOf]: facts.clusterId }))
     .filter(([key]) => !REFUSED_TAG_KEY.test(key))
-    .map((tag) => `"${tag.join('=').replaceAll('"', '""')}"`);
+    .map((tag) => tag.join('='));
   const change = { op: 'add', path: '/spec/template/spec/containers/0/args/-', value: `--default-tags=${tags.join()}` };
   return { target: { kind: 'Deployment', name: NAME }, patch: JSON.stringify([change]) };
 }

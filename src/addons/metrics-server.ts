@@ -1,10 +1,12 @@
 import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
+import { SYSTEM_NAMESPACE } from '../api/settings/addons.js';
 import { type Addon, namedBy, type ReleaseContext, type ReleaseSettings } from './addon.js';
 import { CERT_MANAGER, requireCertManager } from './cert-manager.js';
 import { gitHubChart } from './charts.js';
 import { controlPlaneTolerations, imageValues, SAFE_TO_EVICT, spreadConstraints } from './values.js';
 
 const NAME = 'metrics-server';
+const LABELS = { 'app.kubernetes.io/name': NAME };
 
 export function metricsServer({ manifest }: KubeadmCluster): Addon | undefined {
   const spec = manifest.spec.metricsServer;
@@ -16,6 +18,7 @@ export function metricsServer({ manifest }: KubeadmCluster): Addon | undefined {
     chart: gitHubChart('kubernetes-sigs/metrics-server', 'metrics-server-helm-chart-3.13.1/metrics-server-3.13.1.tgz'),
     images: [{ name: image, ...namedBy(['metricsServer', 'image'], spec.image) }],
     needs: insecure ? [] : [CERT_MANAGER],
+    guests: [{ namespace: SYSTEM_NAMESPACE, labels: LABELS }],
     configure: (context) => configure(context, image, insecure),
     check: () => (insecure ? [] : requireCertManager(manifest, 'metricsServer.insecure')),
   };
@@ -29,7 +32,7 @@ function configure(context: ReleaseContext, image: string, insecure: boolean): R
     // While it has no pod, no namespace can be deleted, so it must not depend on a worker. It has no disruption
     // budget, which would stop the drain of a cluster's only node.
     tolerations: controlPlaneTolerations(context),
-    topologySpreadConstraints: spreadConstraints({ 'app.kubernetes.io/name': NAME }),
+    topologySpreadConstraints: spreadConstraints(LABELS),
     podAnnotations: SAFE_TO_EVICT,
     apiService: { insecureSkipTLSVerify: insecure },
     tls: insecure ? undefined : { type: 'cert-manager', clusterDomain: context.cluster.ranges.dnsDomain },

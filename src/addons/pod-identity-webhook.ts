@@ -29,6 +29,7 @@ export function podIdentityWebhook(cluster: KubeadmCluster): Addon | undefined {
     name: NAME,
     images: [{ name: IMAGE }],
     needs: [CERT_MANAGER],
+    guests: [{ namespace: SYSTEM_NAMESPACE, labels: LABELS }],
     configure: (context) => configure(context, replicas === 0 ? 2 : replicas),
     check: () => check(cluster),
   };

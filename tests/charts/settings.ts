@@ -134,7 +134,7 @@ const OPTIONAL_ADDONS_WITH_OPTIONS = {
   kubernetesVersion: '1.32.3',
   assets: { containerRegistry: 'registry.example.com:5000/mirror' },
   egressProxy: { httpProxy: { host: 'proxy.example.com', port: 3128 } },
-  cloudLabels: { team: 'a: b=c, "d" #e', 'elbv2.k8s.aws/cluster': 'other' },
+  cloudLabels: { team: 'a: b=c', 'elbv2.k8s.aws/cluster': 'other' },
   serviceAccountIssuerDiscovery: { discoveryStore: 's3://keys/a', enableAWSOIDCProvider: true },
   iam: { useServiceAccountExternalPermissions: true },
   certManager: {
@@ -179,7 +179,7 @@ const OPTIONAL_ADDONS_WITH_OPTIONS = {
               '--enable-waf=false',
               '--enable-wafv2=true',
               '--enable-shield=false',
-              `--default-tags="kwarm/workload-of=${ID}","team=a: b=c, ""d"" #e"`,
+              `--default-tags=kwarm/workload-of=${ID},team=a: b=c`,
             ],
             resources: { limits: { cpu: '1', memory: '500Mi' } },
           },

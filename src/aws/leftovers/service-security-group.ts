@@ -43,11 +43,11 @@ async function revokeRulesNaming(cloud: Cloud, id: string): Promise<void> {
   for (const { GroupId, IpPermissions: all = [] } of referrers) {
     const IpPermissions = all
       .filter(({ UserIdGroupPairs }) => UserIdGroupPairs?.some((pair) => pair.GroupId === id))
-      .map(({ IpProtocol, FromPort, ToPort }): IpPermission => ({
+      .map(({ IpProtocol, FromPort, ToPort, UserIdGroupPairs }): IpPermission => ({
         IpProtocol,
         FromPort,
         ToPort,
-        UserIdGroupPairs: [{ GroupId: id }],
+        UserIdGroupPairs: UserIdGroupPairs?.filter((pair) => pair.GroupId === id),
       }));
     if (IpPermissions.length === 0) continue;
     await deleteWhenUnused(cloud, () => cloud.ec2.revokeSecurityGroupIngress({ GroupId, IpPermissions }));

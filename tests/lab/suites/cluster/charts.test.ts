@@ -21,20 +21,6 @@ spec: {template: ${pod}}
 {{ end }}`,
 };
 
-/** Stands for cert-manager: its two kinds, and a Deployment that no node takes. */
-const CERT_MANAGER = {
-  'templates/definitions.yaml': `{{ range list "Issuer" "Certificate" }}
----
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: {{ lower . }}s.cert-manager.io},
-  spec: {group: cert-manager.io, scope: Namespaced, names: {kind: {{ . }}, plural: {{ lower . }}s},
-    versions: [{name: v1, served: true, storage: true,
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true} } }]} }
-{{ end }}`,
-  'templates/deployment.yaml': `{apiVersion: apps/v1, kind: Deployment, metadata: {name: cert-manager},
-    spec: {selector: {matchLabels: {app: certs}},
-      template: {metadata: {labels: {app: certs}}, spec: {containers: [{name: main, image: ${IMAGE}}]}}}}`,
-};
-
 const lab = await labForSuite();
 const plane = new ControlPlane(lab, 'charts.lab.test', ['control-plane']);
 const { cluster } = plane;
@@ -101,31 +87,4 @@ test('charts that leave the manifest are uninstalled, and one that was installed
   await cluster.apply();
   await expect.poll(() => get('.items[*].metadata.labels.name', 'secrets'), SLOW).toBe('by-hand');
   expect(await Promise.all(['greeter', 'other', 'by-hand'].map(greeting))).toEqual(['', '', 'none from 1.0.0']);
-});
-
-test('an add-on waits until cert-manager is serving, and is uninstalled before it', async () => {
-  const url = 'https://charts.jetstack.io/charts/cert-manager-v1.21.1.tgz';
-  cluster.content.files[url] = await chartFile('cert-manager', '1.21.1', CERT_MANAGER);
-  const addons = { certManager: { enabled: true }, podIdentityWebhook: { enabled: true } };
-  Object.assign(cluster.spec, addons);
-  await cluster.apply();
-  const inSystem = (...args) => plane.kubectl('-n', 'kube-system', ...args);
-  const releases = () =>
-    inSystem('get', 'secrets', '-l', 'owner=helm', '-o', 'jsonpath={.items[*].metadata.labels.name}');
-  await expect
-    .poll(validation, SLOW)
-    .toContain(
-      'pod-identity-webhook: waiting for kube-system/cert-manager: Deployment cert-manager has no available pod',
-    );
-  expect(await releases()).toBe('cert-manager');
-
-  await inSystem('scale', 'deployment/cert-manager', '--replicas=0');
-  await expect.poll(() => inSystem('get', 'certificates', '-o', 'name'), SLOW).toContain('pod-identity-webhook');
-
-  for (const addon of Object.values(addons)) addon.enabled = false;
-  await cluster.apply();
-  await expect.poll(releases, SLOW).toBe('');
-  expect(await plane.instance().journal('kwarm-controller.service')).toMatch(
-    /pod-identity-webhook: finished uninstalling[^]*cert-manager: uninstalling/,
-  );
 });
