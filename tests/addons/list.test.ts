@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { policySize } from '../../src/model/iam/policy.js';
+import { kubeadmPlanner } from '../../src/operations/update/kubeadm/planner.js';
 import { cluster, controlPlane, group, listManifestErrors, manifests } from '../manifests.js';
-import { planManifests } from '../model/plans.js';
+import { buildModelContext, planManifests } from '../model/plans.js';
 import { ALL, ISSUER, ON, planAddons } from './releases.js';
 
 const helmCharts = [{ name: 'shop', url: 'https://example.com/shop.tgz', sha256: 'a'.repeat(64) }];
@@ -94,4 +95,14 @@ test.each(['amazonvpc', 'calico'])("with %s and every add-on at once, each polic
     inline.set(fields.Role.name, (inline.get(fields.Role.name) ?? 0) + policySize(fields.PolicyDocument));
   expect(inline.size).toBe(3);
   expect(Math.max(...inline.values())).toBeLessThanOrEqual(10_240);
+});
+
+test("a notice says when an add-on's policy takes a role past IAM's default quota", () => {
+  const listNotices = (count) => {
+    const master = Array.from({ length: count }, (_, index) => `arn:aws:iam::aws:policy/P${index}`);
+    const context = buildModelContext(manifests({ ...ALL, externalPolicies: { master } }));
+    return kubeadmPlanner.notices({ tasks: [], removals: [] }, context);
+  };
+  expect(listNotices(9)).toEqual([]);
+  expect(listNotices(10)).toEqual([expect.stringContaining('masters.test.example.com has 11 managed policies')]);
 });

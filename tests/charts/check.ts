@@ -18,6 +18,7 @@ import { cluster, controlPlane, group } from '../manifests.js';
 import { planManifests } from '../model/plans.js';
 import { installed, startApiServer } from './api-server.js';
 import { listOperatorWorkloads } from './calico.js';
+import { checkOrder } from './order.js';
 import { differences, SETTINGS } from './settings.js';
 import { checkWebhooks } from './webhooks.js';
 
@@ -34,9 +35,11 @@ const NEED_CREDENTIALS = [
 const LAB_CHART = fileURLToPath(new URL('../lab/autoscaler/chart', import.meta.url));
 
 const [charts, ...chosen] = process.argv.slice(2);
-const unknown = chosen.filter((title) => !(title in SETTINGS));
+// The first needs an API server without releases.
+const CASES = ['order', ...Object.keys(SETTINGS)];
+const unknown = chosen.filter((title) => !CASES.includes(title));
 if (unknown.length > 0) {
-  console.error(`There is no case ${unknown.join(', ')}. The cases are: ${Object.keys(SETTINGS).join(', ')}`);
+  console.error(`There is no case ${unknown.join(', ')}. The cases are: ${CASES.join(', ')}`);
   process.exit(1);
 }
 const folder = await mkdtemp(join(tmpdir(), 'kwarm-charts-'));
@@ -50,8 +53,12 @@ try {
   kube = kubeClient(() => readKubeconfigAccess(KUBECONFIG));
   records = new ReleaseRecords(kube);
   const installer = await labHelm();
-  for (const title of chosen.length > 0 ? chosen : Object.keys(SETTINGS))
-    console.log(`${title}: ${await check(SETTINGS[title], installer)}`);
+  for (const title of CASES.filter((each) => chosen.length === 0 || chosen.includes(each))) {
+    const spec = SETTINGS[title];
+    console.log(
+      `${title}: ${await (spec ? check(spec, installer) : checkOrder({ kube, records, installer }, signal))}`,
+    );
+  }
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -98,7 +98,7 @@ const ON = { enabled: true };
 const ROLES = `arn:aws:iam::111122223333:role/kwarm/${ID}`;
 
 /** Leaves out what other cases cover, so that a case is quick. */
-const BARE = {
+export const BARE = {
   networking: { kubenet: {} },
   cloudControllerManager: { enabled: false },
   cloudConfig: { awsEBSCSIDriver: { enabled: false } },
