@@ -192,9 +192,10 @@ const OPTIONAL_ADDONS_WITH_OPTIONS = {
 
 /** `rendered` gives parts that objects must have, one or several, by kind and name. Each item of a list must be in the object's. */
 export const SETTINGS = {
-  plain: {},
   'optional add-ons': OPTIONAL_ADDONS,
   'optional add-ons with options': OPTIONAL_ADDONS_WITH_OPTIONS,
+  // The cases with Cilium stay together: no controller here would finish deleting its namespace.
+  plain: {},
   containerRegistry: {
     assets: { containerRegistry: 'registry.example.com:5000/mirror' },
     containerd: { nvidiaGPU: { enabled: true } },
