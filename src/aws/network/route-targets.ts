@@ -1,4 +1,4 @@
-import type { DescribeAddressesCommandInput, EC2 } from '@aws-sdk/client-ec2';
+import type { DescribeAddressesCommandInput } from '@aws-sdk/client-ec2';
 import { collect } from '../../clients/aws/paging.js';
 import type { Cloud } from '../cloud.js';
 import { type TagList, type Tags, parseTags } from '../tags.js';
@@ -21,34 +21,34 @@ interface Listed {
 const GONE = ['deleting', 'deleted', 'failed', 'rejected', 'expired', 'shutting-down', 'terminated'];
 
 /** By the id's prefix. A filter, unlike a list of ids, lets the call succeed where the id is missing or malformed. */
-const READS: Record<string, (client: EC2, Values: string[]) => Promise<Listed[]>> = {
-  async eipalloc(client, Values) {
+const READS: Record<string, (ec2: Cloud['ec2'], Values: string[]) => Promise<Listed[]>> = {
+  async eipalloc(ec2, Values) {
     const request: DescribeAddressesCommandInput = { Filters: [{ Name: 'allocation-id', Values }] };
-    const { Addresses = [] } = await client.describeAddresses(request);
+    const { Addresses = [] } = await ec2.describeAddresses(request);
     return Addresses.map(({ AllocationId: id, Tags }) => ({ id, Tags }));
   },
 
-  async i(client, Values) {
-    const pages = client.paginateDescribeInstances({ Filters: [{ Name: 'instance-id', Values }] });
+  async i(ec2, Values) {
+    const pages = ec2.paginateDescribeInstances({ Filters: [{ Name: 'instance-id', Values }] });
     const all = await collect(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
     return all.map(({ InstanceId: id, State, VpcId, Tags }) => ({ id, state: State?.Name, vpcs: [VpcId], Tags }));
   },
 
-  async igw(client, Values) {
-    const pages = client.paginateDescribeInternetGateways({ Filters: [{ Name: 'internet-gateway-id', Values }] });
+  async igw(ec2, Values) {
+    const pages = ec2.paginateDescribeInternetGateways({ Filters: [{ Name: 'internet-gateway-id', Values }] });
     const all = await collect(pages, (page) => page.InternetGateways);
     return all.map(({ InternetGatewayId: id, Attachments, Tags }) => ({ id, vpcs: [Attachments?.[0]?.VpcId], Tags }));
   },
 
-  async nat(client, Values) {
-    const pages = client.paginateDescribeNatGateways({ Filter: [{ Name: 'nat-gateway-id', Values }] });
+  async nat(ec2, Values) {
+    const pages = ec2.paginateDescribeNatGateways({ Filter: [{ Name: 'nat-gateway-id', Values }] });
     const all = await collect(pages, (page) => page.NatGateways);
     return all.map(({ NatGatewayId: id, State: state, VpcId, Tags }) => ({ id, state, vpcs: [VpcId], Tags }));
   },
 
-  async pcx(client, Values) {
+  async pcx(ec2, Values) {
     const Filters = [{ Name: 'vpc-peering-connection-id', Values }];
-    const pages = client.paginateDescribeVpcPeeringConnections({ Filters });
+    const pages = ec2.paginateDescribeVpcPeeringConnections({ Filters });
     const all = await collect(pages, (page) => page.VpcPeeringConnections);
     return all.map(({ VpcPeeringConnectionId: id, Status, RequesterVpcInfo, AccepterVpcInfo, Tags }) => ({
       id,
@@ -58,8 +58,8 @@ const READS: Record<string, (client: EC2, Values: string[]) => Promise<Listed[]>
     }));
   },
 
-  async tgw(client, Values) {
-    const pages = client.paginateDescribeTransitGateways({ Filters: [{ Name: 'transit-gateway-id', Values }] });
+  async tgw(ec2, Values) {
+    const pages = ec2.paginateDescribeTransitGateways({ Filters: [{ Name: 'transit-gateway-id', Values }] });
     const all = await collect(pages, (page) => page.TransitGateways);
     return all.map(({ TransitGatewayId: id, State: state, Tags }) => ({ id, state, Tags }));
   },

@@ -1,5 +1,4 @@
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
-import { EC2 } from '@aws-sdk/client-ec2';
 import { EKS } from '@aws-sdk/client-eks';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
@@ -11,6 +10,7 @@ import { STSClient } from '@aws-sdk/client-sts';
 import type { WaitContext } from '../clock.js';
 import { checkedClient } from './checked-client.js';
 import { awsConfig } from './config.js';
+import { type Ec2, ec2Client } from './ec2.js';
 import { addEventualConsistencyRetries } from './eventual-consistency.js';
 import { createRetryStrategy } from './retries.js';
 import { s3Config } from './s3.js';
@@ -22,7 +22,7 @@ import { s3Config } from './s3.js';
 export interface AwsClients {
   autoScaling: AutoScaling;
   classicElb: ElasticLoadBalancing;
-  ec2: EC2;
+  ec2: Ec2;
   eks: EKS;
   elb: ElasticLoadBalancingV2;
   iam: IAM;
@@ -41,7 +41,7 @@ export function awsClients(region: string, waits: WaitContext): AwsClients {
   const clients = {
     autoScaling: checkedClient('autoscaling', new AutoScaling(config)),
     classicElb: checkedClient('elasticloadbalancing', new ElasticLoadBalancing(config)),
-    ec2: checkedClient('ec2', new EC2(config)),
+    ec2: checkedClient('ec2', ec2Client(config)),
     eks: checkedClient('eks', new EKS(config)),
     elb: checkedClient('elasticloadbalancing', new ElasticLoadBalancingV2(config)),
     iam: checkedClient('iam', new IAM(config)),
