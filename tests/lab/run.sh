@@ -4,9 +4,11 @@ lab=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/kwarm-lab
 # The slowest files, which run only when they or their suites are named. docs/lab.md lists them.
 on_demand=(
-  artifacts/faults autoscaler/changes cluster/{control-plane,control-plane-three,restore} faults/{disturbances,kills,scale} fields/{components,encryption,groups-running}
-  content/{by-workload,interruptions,running-nodes} eks/{changes,plans} lab/eks lifecycle/{parked,rolling,terminations,upgrade,upgrade-three} pools/registries
-  safety/{chart-claims,cluster-dns,drain,from-release,full-disk,kept-etcd,lost-state,pins,pins-from-release,restored-marks}
+  artifacts/faults autoscaler/changes cluster/{control-plane,control-plane-three,restore} contact/egress-proxy
+  content/{by-workload,interruptions,running-nodes} eks/{changes,plans} faults/{disturbances,kills,outages,scale}
+  fields/{components,encryption,groups-running} lab/{eks,kubernetes}
+  lifecycle/{node-config,parked,rolling,terminations,upgrade,upgrade-three} pools/{air-gapped,registries}
+  safety/{chart-claims,cluster-dns,drain,from-release,full-disk,kept-etcd,lost-state,pins,pins-from-release,restored-marks,s3-down}
 )
 
 usage() {
