@@ -23,6 +23,8 @@ export const TAGS = {
    * profile needs no change to the control plane.
    */
   iamRole: 'kwarm/iam-role',
+  /** On a group, and so on its instances: the capacity reservation or resource group that they were launched for. */
+  reservation: 'kwarm/capacity-reservation',
   /** The cluster's id, on what Kubernetes made for its workloads. No plan manages what has only this tag. */
   workloadOf: 'kwarm/workload-of',
   /** The load balancer controller's own tag, on all that it makes. It knows the cluster by its id. */

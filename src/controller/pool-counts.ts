@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from '@aws-sdk/client-auto-scaling';
-import type { Instance } from '@aws-sdk/client-auto-scaling';
 import { errorMessage } from '../api/errors.js';
 import { readInstanceStates } from '../clients/aws/instance-states.js';
 import { batches, collect } from '../clients/aws/paging.js';
@@ -12,7 +11,7 @@ import { findLaunchTemplate, withoutContent } from '../pool/launch-template.js';
 import { classifyWarmInstance, type PoolStatus, predatesContent } from '../pool/readiness.js';
 import { statedPoolSize } from '../pool/size.js';
 import { hasPool } from '../pool/snapshot.js';
-import { whyLaunchedOtherwise } from '../pool/staleness.js';
+import { createStalenessJudge } from '../pool/staleness.js';
 import { listWarmInstances, type PoolClients, type PoolNames } from '../refresh/observe.js';
 import { surveyPool } from '../refresh/survey.js';
 import type { PublishedPools } from './published-pools.js';
@@ -127,23 +126,24 @@ export class PoolCounts {
 
     const warming = warm.filter(({ state }) => state.phase === 'warming').length;
     const count = { wanted: statedPoolSize(group, survey.record), ready: 0, outdated: 0, stale: 0, warming };
+    const judge = createStalenessJudge(group, (id, versions) => this.compareVersions(id, versions));
     for (const { id, state, described } of parked) {
-      const { state: power = '', subnet } = states.get(id) ?? {};
-      if (['shutting-down', 'terminated'].includes(power)) continue;
+      const facts = states.get(id);
+      if (['shutting-down', 'terminated'].includes(facts?.state ?? '')) continue;
       const report = survey.reports.get(id);
-      const isStale = predatesContent(survey, report) || (await this.isStale(described, subnet, group));
+      const isStale = predatesContent(survey, report) || (await judge(described, facts)) !== undefined;
       const status = classifyWarmInstance({ state, isStale }, report, survey);
       if (status) count[status] += 1;
     }
     return count;
   }
 
-  private async isStale(instance: Instance, subnet: string | undefined, group: AutoScalingGroup): Promise<boolean> {
-    const [launched, current] = [findLaunchTemplate(instance), findLaunchTemplate(group)];
-    if (!launched || !current || whyLaunchedOtherwise(group, instance, subnet)) return true;
-    if (launched.version === current.version) return false;
-    const [old, wanted] = await Promise.all([launched, current].map(this.context.readTemplateVersion));
-    return !old || !wanted || !isDeepStrictEqual(withoutContent(old), withoutContent(wanted));
+  private async compareVersions(id: string, versions: string[]): Promise<string | undefined> {
+    const [old, wanted] = await Promise.all(
+      versions.map((version) => this.context.readTemplateVersion({ id, version })),
+    );
+    const isSame = old && wanted && isDeepStrictEqual(withoutContent(old), withoutContent(wanted));
+    return isSame ? undefined : 'launched from another version';
   }
 }
 

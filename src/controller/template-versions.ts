@@ -2,6 +2,7 @@ import { gunzipSync } from 'node:zlib';
 import { DescribeLaunchTemplateVersionsCommand, type EC2Client } from '@aws-sdk/client-ec2';
 import type { ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { ignoring } from '../clients/aws/error.js';
+import { toTagMap } from '../clients/aws/tag-map.js';
 import { MINUTE } from '../clients/clock.js';
 import type { LaunchTemplate } from '../pool/launch-template.js';
 import { cached } from './cache.js';
@@ -28,10 +29,6 @@ export function createTemplateVersionReader(ec2: EC2Client, abortSignal: AbortSi
     return data && parseVersion(data);
   });
   return ({ id, version }) => read(`${id} ${version}`);
-}
-
-export function toTagMap(tags: { Key?: string; Value?: string }[] = []): Record<string, string> {
-  return Object.fromEntries(tags.map(({ Key = '', Value = '' }) => [Key, Value]));
 }
 
 function parseVersion({ TagSpecifications = [], UserData = '', ...rest }: ResponseLaunchTemplateData): TemplateVersion {

@@ -2,15 +2,12 @@ import type { TerminateInstanceInAutoScalingGroupCommandInput } from '@aws-sdk/c
 import { ignoring } from '../../clients/aws/error.js';
 import { waitFor } from '../../clients/poll.js';
 import { type GroupInstance, isInLaunchHook, isTerminating, isWarm, parseInstance } from '../../pool/instance.js';
-import { findLaunchTemplate } from '../../pool/launch-template.js';
-import { whyLaunchedOtherwise } from '../../pool/staleness.js';
+import { createStalenessJudge } from '../../pool/staleness.js';
 import type { Cloud } from '../cloud.js';
-import { type Ec2Instance, ownedInstances } from '../compute/instances.js';
+import { ownedInstances } from '../compute/instances.js';
 import { describeVersionDifference } from '../compute/template-versions.js';
-import { parseTags } from '../tags.js';
 import { ignoreNotFound, retryWhileBusy } from './errors.js';
 import { describeGroups, type Group, readLiveAndWarmInstances } from './reads.js';
-import { RESERVATION_TAG } from './reservation.js';
 
 /** An instance of a group, live or warm. */
 export interface AutoScalingInstance extends GroupInstance {
@@ -28,32 +25,16 @@ export async function inspectInstances(cloud: Cloud, group: Group): Promise<Auto
   const inspected: AutoScalingInstance[] = [];
   const instances = await readLiveAndWarmInstances(cloud, group);
   const launched = instances.length > 0 ? await ownedInstances(cloud) : undefined;
-  const { id: template = '', version: current = '' } = findLaunchTemplate(group) ?? {};
-  const differences = new Map<string, string | undefined>();
-  const describeVersion = async (version = ''): Promise<string | undefined> => {
-    if (!differences.has(version))
-      differences.set(version, await describeVersionDifference(cloud, template, [version, current]));
-    return differences.get(version);
-  };
+  const judge = createStalenessJudge(group, (id, versions) => describeVersionDifference(cloud, id, versions));
   // Sequential, so that the first instance caches the template's versions for the rest.
   for (const instance of instances) {
     const { id, state } = parseInstance(instance);
     const { AvailabilityZone: zone = '' } = instance;
-    const subnet = launched?.get(id)?.subnet;
-    const staleness =
-      whyLaunchedOtherwise(group, instance, subnet) ??
-      (await describeVersion(instance.LaunchTemplate?.Version)) ??
-      (state.inPool ? describeReservationChange(group, launched?.get(id)) : undefined);
-    inspected.push({ id, state, zone, machineType: instance.InstanceType, subnet, staleness });
+    const facts = launched?.get(id);
+    const staleness = await judge(instance, facts);
+    inspected.push({ id, state, zone, machineType: instance.InstanceType, subnet: facts?.subnet, staleness });
   }
   return inspected;
-}
-
-/** A stopped instance keeps the target of its launch, and cannot start once that has ended. One that serves runs on. */
-function describeReservationChange(group: Group, instance: Ec2Instance | undefined): string | undefined {
-  const [target, wanted] = [instance?.tags, parseTags(group.Tags)].map((tags) => tags?.[RESERVATION_TAG]);
-  if (!instance || target === wanted) return undefined;
-  return `launched for ${target ? `the capacity reservation ${target}` : 'no capacity reservation'}`;
 }
 
 /** The group as it is now, without the instances that are terminating. */

@@ -1,8 +1,5 @@
 import type { AutoScalingGroup, CapacityReservationSpecification } from '@aws-sdk/client-auto-scaling';
 
-/** On a group, and so on its instances: the id or resource group that they were launched for. */
-export const RESERVATION_TAG = 'kwarm/capacity-reservation';
-
 interface CapacityReservation {
   preference: Exclude<CapacityReservationSpecification['CapacityReservationPreference'], 'default' | undefined>;
   id?: string;

@@ -31,7 +31,6 @@ export async function describeVersionDifference(
   id: string,
   [launched, current]: [string, string],
 ): Promise<string | undefined> {
-  if (launched === current) return undefined;
   const reason = `launched from template version ${launched}, not ${current}`;
   const versions = [await readTemplateVersion(cloud, id, launched), await readTemplateVersion(cloud, id, current)];
   const [old, wanted] = versions.map((version) => version && withoutContent(version));

@@ -1,5 +1,6 @@
 import { type EC2Client, paginateDescribeInstances } from '@aws-sdk/client-ec2';
 import { batches, collect } from './paging.js';
+import { toTagMap } from './tag-map.js';
 
 export interface InstanceState {
   /** EC2's name for the state. */
@@ -7,6 +8,7 @@ export interface InstanceState {
   /** Changes at every start. */
   launchedAt?: number;
   subnet?: string;
+  tags: Record<string, string>;
 }
 
 /** An instance that EC2 does not list has no entry. It is asked by filter, since one unknown id fails a whole call. */
@@ -23,8 +25,13 @@ export async function readInstanceStates(
       { abortSignal },
     );
     const instances = await collect(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
-    for (const { InstanceId = '', State, LaunchTime, SubnetId: subnet } of instances) {
-      found.set(InstanceId, { state: State?.Name ?? '', launchedAt: LaunchTime?.getTime(), subnet });
+    for (const { InstanceId = '', State, LaunchTime, SubnetId: subnet, Tags } of instances) {
+      found.set(InstanceId, {
+        state: State?.Name ?? '',
+        launchedAt: LaunchTime?.getTime(),
+        subnet,
+        tags: toTagMap(Tags),
+      });
     }
   }
   return found;

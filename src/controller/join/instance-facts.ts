@@ -2,11 +2,11 @@ import { type AutoScalingClient, DescribeAutoScalingGroupsCommand } from '@aws-s
 import { DescribeAutoScalingInstancesCommand } from '@aws-sdk/client-auto-scaling';
 import { DescribeInstancesCommand, type EC2Client } from '@aws-sdk/client-ec2';
 import { ignoring } from '../../clients/aws/error.js';
+import { toTagMap } from '../../clients/aws/tag-map.js';
 import { SECOND } from '../../clients/clock.js';
 import { findLaunchTemplate } from '../../pool/launch-template.js';
 import { parseLifecycleState } from '../../pool/lifecycle.js';
 import { cached } from '../cache.js';
-import { toTagMap } from '../template-versions.js';
 import { retryLaterError } from './denial.js';
 import type { InstanceFacts } from './rules.js';
 

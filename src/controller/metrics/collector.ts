@@ -2,6 +2,7 @@ import { type AutoScalingGroup, paginateDescribeAutoScalingGroups } from '@aws-s
 import pLimit from 'p-limit';
 import { TAGS } from '../../api/names.js';
 import { collect } from '../../clients/aws/paging.js';
+import { toTagMap } from '../../clients/aws/tag-map.js';
 import { MINUTE, SECOND } from '../../clients/clock.js';
 import { forEachSettled } from '../../clients/concurrency.js';
 import type { Log } from '../../clients/journal.js';
@@ -12,7 +13,6 @@ import { hasPool } from '../../pool/snapshot.js';
 import { readLaunches } from '../../refresh/launches.js';
 import type { PoolClients } from '../../refresh/observe.js';
 import { countClaimed, type PoolCount, type PoolCounts } from '../pool-counts.js';
-import { toTagMap } from '../template-versions.js';
 import { LaunchCounter } from './launch-counter.js';
 import type { Metrics } from './metrics.js';
 

@@ -72,7 +72,7 @@ export function createOutOfServiceLoop(context: TerminationContext): NodeLoop {
       observations = new Map();
       await forEachSettled(nodes, (node) => {
         const { name, uid } = node.metadata;
-        const instance = states.get(name) ?? { state: 'unlisted' };
+        const instance = states.get(name) ?? { state: 'unlisted', tags: {} };
         const observed = [uid, instance.state, instance.launchedAt, isUnreachable(node)].join();
         const before = previous.get(name);
         const since = before?.observed === observed ? before.since : context.clock.date().getTime();

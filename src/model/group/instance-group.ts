@@ -1,6 +1,6 @@
+import { TAGS } from '../../api/names.js';
 import type { ResolvedGroup } from '../../api/resolved/group.js';
 import { autoscalingGroup } from '../../aws/autoscaling/group.js';
-import { RESERVATION_TAG } from '../../aws/autoscaling/reservation.js';
 import { task } from '../../engine/task.js';
 import type { AwsTask, ModelContext } from '../context.js';
 import { type Foundation, linkTo } from '../foundation.js';
@@ -39,7 +39,7 @@ export function modelGroup(context: ModelContext, foundation: Foundation, group:
       LifecycleHooks,
       Tags: groupTags(context, foundation, group, {
         ...autoscalerTags,
-        ...(target && { [RESERVATION_TAG]: target }),
+        ...(target && { [TAGS.reservation]: target }),
       }),
     }),
     foundation.after,

@@ -73,6 +73,11 @@ test.for([
     { stale: 1 },
   ],
   [
+    'that were launched for a capacity reservation which the group has left',
+    { instances: [READY, { ...READY, ec2: { Tags: [{ Key: 'kwarm/capacity-reservation', Value: 'cr-1' }] } }] },
+    { ready: 1, stale: 1 },
+  ],
+  [
     'that lack an image which a serving node cannot pull either',
     {
       content: published(['app:1'], { imagesFrom: [{ namespace: 'a', matchLabels: {} }] }),
