@@ -55,8 +55,9 @@ export class LaunchCounter {
       if (wasForgotten || known?.endedAt !== undefined) continue;
       this.launches.set(launch.id, launch);
       this.open.ends.add(launch.id);
-      // An activity may name its instance only later.
-      if (isIntoService(launch) && known?.instanceId === undefined) this.open.scaleOuts.add(launch.id);
+      // An activity may name its instance only later, and EC2 may yet refuse a wake that is under way.
+      if (!isIntoService(launch)) this.open.scaleOuts.delete(launch.id);
+      else if (known?.instanceId === undefined) this.open.scaleOuts.add(launch.id);
     }
     this.knownUntil = Math.max(this.knownUntil, readAt - LAG_MS);
     for (const { id, endedAt = Infinity } of this.launches.values()) {

@@ -1,4 +1,5 @@
 import { DescribeScalingActivitiesCommand } from '@aws-sdk/client-auto-scaling';
+import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MINUTE, systemClock as clock } from '../../../src/clients/clock.js';
 import { collectMetrics } from '../../../src/controller/metrics/collector.js';
@@ -173,6 +174,22 @@ test.for([
   expect(await scrapeNonZero(leader, COUNTERS)).toEqual({
     [`kwarm_abandoned_launches_total{group="gpu",into="pool",cause="${cause}"}`]: 1,
   });
+});
+
+test('a wake that EC2 refuses once it is under way is no scale-out, and nothing goes on waiting for its record', async () => {
+  const { gpu, s3, lead, pass } = cluster();
+  const leader = await lead();
+  const at = Date.now();
+  gpu.activities.push(activity('wake', 'i-1', at));
+  await pass(60);
+  gpu.activities[0] = activity('wake', 'i-1', at, 60, failed('InsufficientInstanceCapacity', 'Failed'));
+  await pass(60);
+  s3.resetHistory();
+  await pass(600);
+  expect(await scrapeNonZero(leader, COUNTERS)).toEqual({
+    'kwarm_abandoned_launches_total{group="gpu",into="service",cause="capacity"}': 1,
+  });
+  expect(listInputs(s3, ListObjectsV2Command).filter(({ Prefix }) => Prefix.includes('scaleouts'))).toEqual([]);
 });
 
 test("a deleted pool's gauges go, and a deleted group's series", async () => {
