@@ -1,6 +1,6 @@
 import { ADDONS_KEY } from '../../api/formats/addon-status.js';
 import { ETCD_KEYS } from '../../api/formats/etcd-store.js';
-import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, reportPrefix, REPORTS_FOLDER } from '../../api/names.js';
+import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER } from '../../api/names.js';
 import type { Statement } from '../../api/statements.js';
 import type { ModelContext } from '../context.js';
 import { nodeConfigFolder } from '../names.js';
@@ -56,8 +56,9 @@ export function denyContentWrites(context: ModelContext): Statement {
   return { Effect: 'Deny', Action: ['s3:Delete*', 's3:Put*'], Resource: configArn(context, `${POOLS_FOLDER}/*`) };
 }
 
-export function denyLogReads(context: ModelContext): Statement {
-  return { Effect: 'Deny', Action: ['s3:Get*'], Resource: configArn(context, `${reportPrefix('logs')}*`) };
+/** A worker writes its own reports and log, and has no need to read any. */
+export function denyReportReads(context: ModelContext): Statement {
+  return { Effect: 'Deny', Action: ['s3:Get*'], Resource: configArn(context, `${REPORTS_FOLDER}/*`) };
 }
 
 /** A state that was restored elsewhere leaves its `configBase` in the first store, among that store's other clusters. */

@@ -10,7 +10,7 @@ import type { ModelContext } from '../context.js';
 import { nodeConfigFolder, roleSlug } from '../names.js';
 import { artifactPermissions } from './artifact-permissions.js';
 import { compactStatements } from './compact.js';
-import { denyContentWrites, denyLogReads, denyPrivateObjects } from './denials.js';
+import { denyContentWrites, denyPrivateObjects, denyReportReads } from './denials.js';
 import { launchHookPermissions } from './hook-permissions.js';
 import { configArn, MAX_INLINE_CHARACTERS, permitListing, buildPolicy, policySize, s3Arn } from './policy.js';
 import { pullPermissions } from './pull-permissions.js';
@@ -52,7 +52,6 @@ function agentPermissions(context: ModelContext, role: Role, fillsCaches: boolea
     downloadPermission(context, role),
     ...pullPermissions(context, role, fillsCaches),
     reportPermission(context, reports),
-    ...(reports === 'each-folder' ? [denyLogReads(context)] : []),
     // A bucket may be encrypted with a customer's key. This opens no object that the other statements do not.
     permit(['kms:Decrypt', 'kms:GenerateDataKey'], '*', { StringLike: { 'kms:ViaService': 's3.*.amazonaws.com' } }),
     // AWS cannot narrow these to a resource.
@@ -69,6 +68,7 @@ function workerPermissions(context: ModelContext): Statement[] {
     permitListing(context, FOLLOWED_FOLDERS),
     denyPrivateObjects(context, 'worker'),
     denyContentWrites(context),
+    denyReportReads(context),
   ];
 }
 

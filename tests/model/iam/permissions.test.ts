@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { POOL_FOLDERS, poolKey } from '../../../src/api/names.js';
+import { POOL_FOLDERS, poolKey, reportKey } from '../../../src/api/names.js';
 import { allows } from '../../lab/iam/policy.js';
 import { manifests } from '../../manifests.js';
 import { planManifests } from '../plans.js';
@@ -63,4 +63,25 @@ test.each([
     put: listAllowed('s3:PutObject'),
     remove: listAllowed('s3:DeleteObject'),
   }).toEqual({ get: read, list: read, put: write, remove: role === 'masters' ? [...write, 'reports'] : write });
+});
+
+test('a broad policy lets no worker read a log, even where its own policy is too full to name each report', () => {
+  const planWith = (count) => {
+    const additionalImages = Array.from({ length: count }, (_, index) => `${ECR}/team/app-${index}:1`);
+    return pooled({ iam: { allowContainerRegistry: false } }, { additionalImages });
+  };
+  const isShortForm = (plan) => listResources(plan, 's3:PutObject').length === 1;
+  let [count, plan] = [60, planWith(60)];
+  const roomy = plan;
+  while (!isShortForm(plan)) plan = planWith((count += 2));
+  const broad = { Effect: 'Allow', Action: 's3:*', Resource: '*' };
+  const listAllowed = (each) =>
+    ['s3:GetObject', 's3:GetObjectVersion', 's3:PutObject'].filter((action) =>
+      allows([{ Statement: [...each.statements('nodes'), broad] }], {
+        action,
+        resource: `arn:aws:s3:::state/test.example.com/${reportKey('logs', 'ROLE:i-1')}`,
+        context: { 'aws:userid': 'ROLE:i-1' },
+      }),
+    );
+  expect([roomy, plan].map(listAllowed)).toEqual([['s3:PutObject'], ['s3:PutObject']]);
 });

@@ -218,10 +218,6 @@
           - arn:aws:s3:::state/test.example.com/reports/abandoned/${aws:userid}.json
           - arn:aws:s3:::state/test.example.com/reports/logs/${aws:userid}.log
           - arn:aws:s3:::state/test.example.com/reports/scaleouts/${aws:userid}.json
-      - Effect: Deny
-        Action:
-          - s3:Get*
-        Resource: arn:aws:s3:::state/test.example.com/reports/logs/*
       - Effect: Allow
         Action:
           - kms:Decrypt
@@ -275,6 +271,10 @@
           - s3:Delete*
           - s3:Put*
         Resource: arn:aws:s3:::state/test.example.com/warmpools/*
+      - Effect: Deny
+        Action:
+          - s3:Get*
+        Resource: arn:aws:s3:::state/test.example.com/reports/*
 - title: LaunchTemplate/batch.test.example.com
   needs:
     - Bundle/kwarm-eks-agent-eeeeeeeeeeeeeeee

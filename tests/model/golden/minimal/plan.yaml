@@ -495,10 +495,6 @@
           - arn:aws:s3:::state/test.example.com/reports/abandoned/${aws:userid}.json
           - arn:aws:s3:::state/test.example.com/reports/logs/${aws:userid}.log
           - arn:aws:s3:::state/test.example.com/reports/scaleouts/${aws:userid}.json
-      - Effect: Deny
-        Action:
-          - s3:Get*
-        Resource: arn:aws:s3:::state/test.example.com/reports/logs/*
       - Effect: Allow
         Action:
           - kms:Decrypt
@@ -558,6 +554,10 @@
           - s3:Delete*
           - s3:Put*
         Resource: arn:aws:s3:::state/test.example.com/warmpools/*
+      - Effect: Deny
+        Action:
+          - s3:Get*
+        Resource: arn:aws:s3:::state/test.example.com/reports/*
 - title: InternetGateway/test.example.com
   needs:
     - VPC/test.example.com
