@@ -8,8 +8,9 @@ import { trimAttachment, trimNode, trimPod } from './trim.js';
 const SMALL_LIST = 100;
 /** A watch may go to an API server whose cache is behind, or end before a long backlog has come. */
 const WATCHES_PER_READ = 2;
-/** After so many reads in a row that no watch could answer, as without the right to watch, it only lists. */
+/** After so many reads in a row that no watch could answer, as without the right to watch, it lists for a while. */
 const MAX_MISSES = 3;
+const LISTS_BEFORE_RETRY = 10;
 
 /**
  * A client that reads the lists which grow with the cluster in full only once, and after that only their changes. What
@@ -35,6 +36,8 @@ class Mirror<T extends { metadata: Metadata }> {
   /** The copy has every change up to this version. */
   private version?: string;
   private misses = 0;
+  /** How many reads are yet to list before one tries a watch again. */
+  private listsLeft = 0;
   private reads = 0;
   /** How many reads had been asked for when the last successful update began. */
   private readsServed = 0;
@@ -70,7 +73,11 @@ class Mirror<T extends { metadata: Metadata }> {
 
   /** Whether the copy has been brought up to date. */
   private async catchUp(signal: AbortSignal): Promise<boolean> {
-    if (this.objects.size <= SMALL_LIST || this.misses >= MAX_MISSES) return false;
+    if (this.objects.size <= SMALL_LIST) return false;
+    if (this.listsLeft > 0) {
+      this.listsLeft -= 1;
+      return false;
+    }
     const wanted = await this.kube.readVersion(this.path, signal);
     // An etcd that has gone back in time has another history.
     if (!isAtLeast(wanted, this.version)) return false;
@@ -87,6 +94,7 @@ class Mirror<T extends { metadata: Metadata }> {
     }
     const isCurrent = isAtLeast(this.version, wanted);
     this.misses = isCurrent ? 0 : this.misses + 1;
+    if (this.misses >= MAX_MISSES) this.listsLeft = LISTS_BEFORE_RETRY;
     return isCurrent;
   }
 

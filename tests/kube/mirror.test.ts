@@ -110,6 +110,16 @@ test.each([
   expect(await server.read()).toEqual(calls);
 });
 
+test('once watches keep failing, every eleventh read tries one, and the first that works ends the lists', async () => {
+  const server = apiServer();
+  server.watches = Array(4).fill(new Error('socket hang up'));
+  for (let reads = 0; reads < 4; reads++) await server.read();
+  const calls = [];
+  for (let reads = 0; reads < 23; reads++) calls.push((await server.read()).join(' '));
+  const lists = Array(10).fill('list');
+  expect(calls).toEqual([...lists, 'version watch list', ...lists, 'version watch', 'version watch']);
+});
+
 test('reads that wait together share an update, and never one that began before them', async () => {
   const server = apiServer();
   const first = server.kube.list(NODES, signal);
