@@ -14,6 +14,8 @@ const SHAPES = [
   /(\bhttps?:\/\/[^\s?"']*\?)[^\s"']+/g,
   /(\b(?:Bearer|Basic) )(?![a-z]+(?:[\s,]|$))[\w.~+/=-]{8,}/g,
   new RegExp(String.raw`(${SECRET_NAME}(?:=|\\?" ?: ?))(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s,&]+)`, 'gi'),
+  // A flag's value, as a script under `set -x` prints it.
+  new RegExp(String.raw`((?:^|\s)--[\w-]*${SECRET_NAME} )(?!-)(?:"[^"\n]*"|'[^'\n]*'|\S{8,})`, 'gi'),
   // After a bare colon there is more often a message, as in "cannot fetch the token: timeout".
   new RegExp(String.raw`(${SECRET_NAME}(?::| =) ?)(?=\S*\d)\S{6,}`, 'gi'),
   // kubelet quotes the whole of a container that it cannot start.

@@ -9,6 +9,7 @@ test.for([
   ['sent Bearer abc.def-123', 'sent Bearer *'],
   ['AWS_SECRET_ACCESS_KEY=abc HOME=/root', 'AWS_SECRET_ACCESS_KEY=* HOME=/root'],
   ['{"password": "two words", "user": "me"}', '{"password": *, "user": "me"}'],
+  ["+ login --password 'two words' --api-token abcdef.0123 -v", '+ login --password * --api-token * -v'],
   ['password: hunter2', 'password: *'],
   ['id AKIAIOSFODNN7EXAMPLE key wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY', 'id * key *'],
   [`the Hub refused hf_${'aB'.repeat(17)}`, 'the Hub refused *'],
@@ -22,6 +23,7 @@ test.for([
   `Pulling registry.k8s.io/pause@sha256:${'0123456789abcdef'.repeat(4)}`,
   'Cannot fetch hf://org/model@main: failed to fetch anonymous token: unexpected status 401',
   'Basic authentication failed; --token-auth-file=/etc/kubernetes/pki/tokens.csv',
+  'the flag --token is unknown; use --password --password-stdin',
   'unrecognized feature gate: MatchLabelKeysInPodTopologySpreadSelectorMerge',
   'arn:aws:sts::111122223333:assumed-role/nodes.example.com/i-0123456789abcdef0 may not',
 ])('%j stays as it is', (text) => {

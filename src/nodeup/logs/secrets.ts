@@ -27,14 +27,25 @@ export function createRedactorLoader(sources: SecretSources): () => Promise<Reda
   };
 }
 
-/** A failure may quote what a hook or a warm-up printed. */
+/** A failure may quote what a hook or a warm-up printed, or the presigned address to which a registry sent a pull. */
 export async function redactReport(report: InstanceReport, load: () => Promise<Redact>): Promise<InstanceReport> {
-  const mask = async (text?: string) => text && (await load())(text);
-  const warmUps = report.warmUps?.map(async (each) => ({ ...each, failure: await mask(each.failure) }));
-  return { ...report, reason: await mask(report.reason), warmUps: warmUps && (await Promise.all(warmUps)) };
+  const { reason, imageFailures, warmUps } = report;
+  if (!reason && !imageFailures && !warmUps) return report;
+  const mask = await load();
+  return {
+    ...report,
+    reason: reason && mask(reason),
+    imageFailures: imageFailures?.map((each) => ({ ...each, reason: mask(each.reason) })),
+    warmUps: warmUps?.map((each) => ({ ...each, failure: each.failure && mask(each.failure) })),
+  };
 }
 
-function listConfigSecrets({ hooks = [], fileAssets = [], warmPoolWarmUp = [], containerd }: NodeConfig): string[] {
+export function listConfigSecrets({
+  hooks = [],
+  fileAssets = [],
+  warmPoolWarmUp = [],
+  containerd,
+}: NodeConfig): string[] {
   return [
     ...hooks.flatMap(listVariableValues),
     ...listWarmUpValues(warmPoolWarmUp),

@@ -1,10 +1,11 @@
 import { listPhaseHooks } from '../../api/formats/hook-phases.js';
-import { withoutValues } from '../../api/sensitive.js';
+import { redact } from '../../api/redaction.js';
 import { ctr } from '../containerd/ctr.js';
 import type { PrepareContext } from '../context.js';
 import { stderrTail } from '../host.js';
+import { listConfigSecrets } from '../logs/secrets.js';
 import { retryTask } from '../retry.js';
-import { HOOK_TARGETS, listVariableValues } from './hook-units.js';
+import { HOOK_TARGETS } from './hook-units.js';
 
 export const CONTAINERD = 'containerd.service';
 
@@ -63,7 +64,8 @@ export async function readJournalTail(
   await host.succeeds('journalctl', ['--sync'], signal);
   const args = ['--boot', '--unit', unit, '--output', 'cat', '--lines', '300'];
   const journal = await host.run('journalctl', args, signal).catch(() => '');
-  const lines = withoutValues(journal, config.hooks?.map(listVariableValues)).split('\n');
+  // Here, since nothing would recognise what is left of a secret once its line is cut.
+  const lines = redact(journal, listConfigSecrets(config)).split('\n');
   const distinct = new Set(lines.filter((line) => only.test(line)).map((line) => line.replace(/^time="[^"]*" /, '')));
   return [...distinct]
     .slice(-6)

@@ -67,6 +67,13 @@ test('every secret that the agent has known is masked, in a log and in a report'
   });
 });
 
+test("an image's failure is reported without the signature of the address that the registry gave", async () => {
+  const failure = (query) => ({ image: 'a:1', at: 1, reason: `Get "https://layers.example.com/a?${query}": EOF` });
+  expect(await redactReport({ imageFailures: [failure('X-Amz-Security-Token=abc')] }, async () => redact)).toEqual({
+    imageFailures: [failure('(sensitive)')],
+  });
+});
+
 test("kubelet's lines are in the log from the start of a join until one succeeds, and the console gets none", async () => {
   const [host, signal] = [await createHost(), untilTestEnds()];
   await host.write('/dev/console', '');

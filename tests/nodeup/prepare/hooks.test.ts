@@ -111,3 +111,14 @@ test("a hook's failure is reported without its variables", async () => {
   on(/journalctl --boot/, '+ login hunter2-hunter2');
   await expect(prepare()).rejects.toThrow('The hook a.service failed: + login (sensitive)');
 });
+
+test("a hook's failure is reported without the start of a file's line that is too long to quote", async () => {
+  const content = 'long-secret-'.repeat(40);
+  const { prepare, on } = await fakeMachine({
+    hooks: [{ name: 'a.service', manifest }],
+    fileAssets: [{ path: '/etc/key', content }],
+  });
+  on(/systemctl show/, 'Result=exit-code\nId=a.service\nLoadState=loaded');
+  on(/journalctl --boot/, `+ login ${content}`);
+  await expect(prepare()).rejects.toThrow('The hook a.service failed: + login (sensitive)');
+});
