@@ -2,14 +2,12 @@ import { formatAge } from '../../api/values/units.js';
 import { getInstanceLog, type InstanceLog } from '../../operations/logs/read.js';
 import { toClusterOptions } from '../options.js';
 import { printResult } from '../output/result.js';
-import { escapeControlCharacters, printStatus } from '../output/terminal.js';
+import { printStatus } from '../output/terminal.js';
 import type { Handler, OutputFlags } from '../program/flags.js';
 
 export const showLogs: Handler<OutputFlags & { console?: boolean }> = async ([name = ''], flags) => {
   const log = await getInstanceLog(name, flags.console ? 'console' : 'upload', toClusterOptions(flags));
-  // Here, since YAML would let some of them through.
-  const lines = log.lines.map(escapeControlCharacters);
-  printResult(flags.output, { ...log, lines }, () => lines.join('\n'));
+  printResult(flags.output, log, () => log.lines.join('\n'));
   printStatus(describeCopy(log));
 };
 

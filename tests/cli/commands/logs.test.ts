@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { parse } from 'yaml';
 import { showLogs } from '../../../src/cli/commands/logs.js';
 import * as logs from '../../../src/operations/logs/read.js';
 
@@ -14,6 +15,7 @@ test.for(['table', 'yaml', 'json'])(
     );
     await showLogs(['i-1'], { output });
     expect(stdout.mock.calls.join('')).toMatch(/^[ -~\n]* end[ -~\n]*$/);
+    if (output !== 'table') expect(parse(stdout.mock.calls.join('')).lines).toEqual(lines);
     expect(stderr.mock.calls.join('')).toBe(`i-1 uploaded this 3 min ago, at ${copiedAt}.\n`);
   },
 );
