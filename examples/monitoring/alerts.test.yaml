@@ -108,7 +108,7 @@ tests:
           - exp_labels: { instance: a, severity: warning }
             exp_annotations:
               summary: The leading kwarm controller cannot read all groups, so other alerts may be missing.
-              description: See `journalctl -u kwarm-controller` on a.
+              description: Run `kwarm logs a` for the controller's last lines.
       - { eval_time: 20m, alertname: KwarmNoLeader }
       - eval_time: 40m
         alertname: KwarmNoLeader
@@ -116,4 +116,4 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: No kwarm controller leads, or none can be scraped.
-              description: See `journalctl -u kwarm-controller` on the control plane.
+              description: Run `kwarm logs` on a control-plane instance's id for its controller's last lines.

@@ -67,7 +67,7 @@ groups:
           severity: critical
         annotations:
           summary: No kwarm controller leads, or none can be scraped.
-          description: See `journalctl -u kwarm-controller` on the control plane.
+          description: Run `kwarm logs` on a control-plane instance's id for its controller's last lines.
 
       - alert: KwarmMetricsOutOfDate
         expr: time() - kwarm_last_collection_timestamp_seconds > 300 and kwarm_controller_leader == 1
@@ -76,4 +76,4 @@ groups:
           severity: warning
         annotations:
           summary: The leading kwarm controller cannot read all groups, so other alerts may be missing.
-          description: See `journalctl -u kwarm-controller` on {{ $labels.instance }}.
+          description: Run `kwarm logs {{ $labels.instance }}` for the controller's last lines.

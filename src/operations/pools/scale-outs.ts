@@ -111,7 +111,7 @@ function describeGaps(scaleOuts: ScaleOut[], unreadable: string[], unmatched: st
   const gaps: [string[], string][] = [
     [
       select(({ outcome }) => outcome === 'unrecorded'),
-      'No agent recorded these, as that of 0.1.0 does not. They have no time, and count as warm if they came from the pool',
+      'No agent recorded these: it did not start, cannot write to S3, or is of 0.1.0. `kwarm logs` tells which. They have no time, and count as warm if they came from the pool',
     ],
     [
       select(({ timedFrom }) => timedFrom === 'agent'),
