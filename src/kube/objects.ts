@@ -166,6 +166,12 @@ export function isLive({ metadata, status }: Pod): boolean {
   return !metadata.deletionTimestamp && !['Succeeded', 'Failed'].includes(status.phase);
 }
 
+/** Names the controller that made the pod. Replicas have the same key. */
+export function getWorkloadKey({ metadata: { namespace = '', ownerReferences } }: Pod): string | undefined {
+  const owner = ownerReferences?.find(({ controller }) => controller);
+  return owner && `${namespace}/${owner.kind}/${owner.name}`;
+}
+
 export function isCritical({ spec: { priorityClassName = '' } }: Pod): boolean {
   return ['system-cluster-critical', 'system-node-critical'].includes(priorityClassName);
 }

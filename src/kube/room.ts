@@ -13,14 +13,14 @@ type Amounts = Map<string, number>;
 const TOLERANCE = 1e-6;
 
 /**
- * A pod on the `leaving` Nodes for which the `others` have no room, although a new node like `model` would. The others
+ * The pods on the `leaving` Nodes for which the `others` have no room, although a new node like `model` would. The others
  * are read in turn, until every pod has a place. `foreign` Nodes come last, and take only the pods that may run there.
  */
-export async function findPodWithoutRoom(
+export async function listPodsWithoutRoom(
   kube: Kube,
   { leaving, others, foreign = [], model }: { leaving: Node[]; others: Node[]; foreign?: Node[]; model: Node },
   signal: AbortSignal,
-): Promise<Pod | undefined> {
+): Promise<Pod[]> {
   const readPods = createNodePodsReader(kube, signal);
   const listPods = async ({ metadata: { name } }: Node): Promise<Pod[]> => (await readPods(name)).filter(needsRoom);
   const builtIn = (await listPods(model)).filter((pod) => !mustLeave(pod));
@@ -33,7 +33,7 @@ export async function findPodWithoutRoom(
     const room = computeRoom(node, await listPods(node));
     unplaced = unplaced.filter((pod) => !(isAdmitted(pod) && reserve(room, pod)));
   }
-  return unplaced[0];
+  return unplaced;
 }
 
 /** A pod of negative priority, such as a spare node's placeholder, gives way to the others. */

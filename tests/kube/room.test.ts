@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findPodWithoutRoom } from '../../src/kube/room.js';
+import { listPodsWithoutRoom } from '../../src/kube/room.js';
 
 const requesting = (cpu, fields = {}) => ({ resources: { requests: { cpu } }, ...fields });
 const pod = (spec, kind = 'ReplicaSet') => ({
@@ -26,8 +26,8 @@ async function findRoom(podsByNode) {
     calls++;
     return path.includes('?') ? podsByNode[path.split('%3D')[1]] : all;
   };
-  const lacking = await findPodWithoutRoom({ list }, { leaving: [leaving], others, model: others[0] }, undefined);
-  return { hasRoom: !lacking, calls };
+  const lacking = await listPodsWithoutRoom({ list }, { leaving: [leaving], others, model: others[0] }, undefined);
+  return { hasRoom: lacking.length === 0, calls };
 }
 
 test('pods have room where their requests fit, to the last fraction, on any of the other nodes', async () => {

@@ -3,16 +3,14 @@ import { errorMessage } from '../../api/errors.js';
 import type { NodeState } from '../../api/formats/drain-request.js';
 import { listBalancers } from '../../aws/autoscaling/balancers.js';
 import { readAndHoldNodes } from '../../kube/drainer.js';
-import { namespacedName, type Node, NODES } from '../../kube/objects.js';
-import { indexByInstance } from '../../kube/provider-id.js';
+import type { Node } from '../../kube/objects.js';
 import { describeNodes, whyRemainingNodesUnhealthy } from '../../kube/remaining-nodes.js';
-import { findPodWithoutRoom } from '../../kube/room.js';
-import { whyUnschedulable } from '../../kube/schedulable.js';
 import type { NodeView } from '../../kube/settling.js';
 import { whyHealthCheckPending } from './balancers.js';
-import { getInstanceIds, getTenancy, readGroup, type RollSession } from './context.js';
+import { getInstanceIds, readGroup, type RollSession } from './context.js';
 import { whyNotReady } from './health.js';
 import { getDrainer, getRetryingKube } from './retrying-kube.js';
+import { Room } from './room.js';
 import type { Surge, SurgedGroup } from './surge.js';
 import { NotReadyError, type WaitReason, waitForValidation } from './waiting.js';
 import type { WorkerRoll } from './worker-roll.js';
@@ -32,15 +30,18 @@ export class Cover {
   private staying: string[] = [];
   /** Those that the group was grown by. Each must be there. */
   required: string[] = [];
-  private hasWarned = false;
+  private isDraining = false;
+  private readonly room: Room;
   /** A check may resize the group, and the drains of a batch all make checks. */
   private readonly serialize = pLimit(1);
 
   constructor(
     private readonly workers: WorkerRoll,
     private readonly surge: Surge,
-    private readonly batch: string[],
-  ) {}
+    batch: string[],
+  ) {
+    this.room = new Room(workers, surge, batch);
+  }
 
   /** Grows the group, until its new nodes serve and have room. */
   wait(): Promise<void> {
@@ -52,12 +53,12 @@ export class Cover {
       this.staying = now.live.flatMap(({ id }) => (workers.leaving.has(id) ? [] : id));
       this.required = this.staying.filter((id) => !surge.isMember(id));
       const lack = await this.whyNoRoom(now);
-      if (lack) surge.addInstance();
+      if (lack && surge.canAddInstance()) surge.addInstance();
       return lack;
     });
   }
 
-  /** Throws if a node has failed or gone since `wait`. If other pods have filled it, this waits for another. */
+  /** Throws if a node has failed or gone since `wait`. If other pods have filled it, this waits for room. */
   readonly check = (): Promise<void> =>
     this.serialize(async () => {
       const { roll } = this.workers;
@@ -71,34 +72,12 @@ export class Cover {
         (states && whyRemainingNodesUnhealthy(this.staying, states, this.required));
       if (fault) throw new CoverLostError(fault);
       if (now.shortage ?? (await this.whyNoRoom(now, view?.nodes))) await this.wait();
+      this.isDraining = true;
     });
 
-  /**
-   * A pending pod takes a new node as soon as it joins. The autoscaler counts on that, or has asked for that very node.
-   * Nothing can be done about it in a group that is at its maximum. `known` are Nodes that have just been read.
-   */
-  private async whyNoRoom({ live }: SurgedGroup, known?: Node[]): Promise<string | undefined> {
-    const { workers, surge, batch } = this;
-    const { roll, target } = workers;
-    const kube = getRetryingKube(roll);
-    const replaced = batch.filter((id) => surge.isReplaced(id));
-    const canGrow = surge.canAddInstance();
-    if (!kube || replaced.length === 0 || (this.hasWarned && !canGrow)) return undefined;
-    const nodes = known ?? (await kube.list(NODES, roll.signal));
-    const byInstance = indexByInstance(nodes);
-    const findNodes = (ids: string[]) => ids.flatMap((id) => byInstance.get(id) ?? []);
-    const ids = [...new Set([...this.required, ...getInstanceIds({ instances: live })])];
-    const others = findNodes(ids.filter((id) => !batch.includes(id))).filter((node) => !whyUnschedulable(node));
-    const [model] = others;
-    if (!model) return undefined;
-    const foreign = (await getTenancy(roll).selectForeignNodes(nodes)).filter((node) => !whyUnschedulable(node));
-    const pod = await findPodWithoutRoom(kube, { leaving: findNodes(replaced), others, foreign, model }, roll.signal);
-    if (!pod) return undefined;
-    const lack = `no node has room for pod ${namespacedName(pod)}`;
-    if (canGrow) return lack;
-    roll.reportProgress(`${target.name} is at its maximum size, so the drain goes on although ${lack}`);
-    this.hasWarned = true;
-    return undefined;
+  private whyNoRoom({ live }: SurgedGroup, known?: Node[]): Promise<string | undefined> {
+    const { required: added, isDraining } = this;
+    return this.room.whyLacking({ added, live: getInstanceIds({ instances: live }), known, isDraining });
   }
 }
 

@@ -1,4 +1,13 @@
-import { isCritical, isLive, isReady, findCondition, namespacedName, type Pod, PODS } from '../../kube/objects.js';
+import {
+  isCritical,
+  isLive,
+  isReady,
+  findCondition,
+  getWorkloadKey,
+  namespacedName,
+  type Pod,
+  PODS,
+} from '../../kube/objects.js';
 import { listPodsToEvict } from '../../kube/drain.js';
 import { whyPodNotReady } from '../../kube/validation.js';
 import type { RollSession } from './context.js';
@@ -49,9 +58,4 @@ export async function waitForCriticalPods(
 
 function isServingPod(pod: Pod): boolean {
   return isLive(pod) && isReady(pod);
-}
-
-function getWorkloadKey({ metadata: { namespace = '', ownerReferences } }: Pod): string | undefined {
-  const owner = ownerReferences?.find(({ controller }) => controller);
-  return owner && `${namespace}/${owner.kind}/${owner.name}`;
 }

@@ -25,16 +25,16 @@ export function autoscaled({ size, idle = 0, max = 20, maxSurge = 1, unneeded = 
   });
   const group = Object.assign(world.groups.nodes, { max });
   let podCount = 0;
-  world.addPod = (priority = 0) =>
+  world.addPod = ({ priority = 0, workload = 'app' } = {}) =>
     world.pods.push({
       metadata: {
         name: `pod${++podCount}`,
         uid: podCount,
         namespace: 'ns',
-        ownerReferences: [{ kind: 'Job', controller: true }],
+        ownerReferences: [{ kind: 'Job', name: workload, controller: true }],
       },
       spec: { priority, containers: [{ resources: { requests: GPU } }] },
-      status: { phase: 'Running' },
+      status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
     });
   world.pending = () => world.pods.filter(({ spec }) => !spec.nodeName);
   world.isBusy = (id) => world.pods.some(({ spec }) => spec.nodeName === id && spec.priority >= 0);

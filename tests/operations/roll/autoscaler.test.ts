@@ -120,19 +120,69 @@ describe('a scale-up during a surge', () => {
     expect(world.log).toEqual(['grow to 2', 'autoscaler sets 2', 'grow to 3', 'evict from 1a', '1a']);
     expect(outcome(world)).toEqual(settled(2));
   });
+});
 
-  test("does not take a group past its maximum, and does not stop the group's roll", async () => {
+describe('a group at its maximum, whose new node a pending pod takes,', () => {
+  function full(workload = 'other') {
     const world = autoscaled({ size: 1, max: 1 });
-    world.addPod();
+    world.addPod({ workload });
+    return world;
+  }
+  const ROLLED = { log: ['grow to 2', 'evict from 1a', '1a'], sizes: [1, 1, 1] };
+  const summarize = (world) => ({ log: world.log, sizes: outcome(world).sizes });
+
+  test('evicts nothing and fails with the remedy, and is rolled once that pod has ended', async () => {
+    const world = full();
+    await expect(world.run()).rejects.toThrow(
+      'no node has room for pod ns/pod1, and nodes is at its maximum size. Raise maxSize',
+    );
+    expect({ log: world.log, isCordoned: Boolean(isCordoned(world, '1a')) }).toEqual({
+      log: ['grow to 2'],
+      isCordoned: false,
+    });
+    world.pods.pop();
     await world.run();
-    expect(outcome(world).sizes).toEqual([1, 1, 1]);
+    expect(outcome(world)).toEqual(settled(1, 1));
+  });
+
+  test('stops too if that pod comes while a budget holds the drain', async () => {
+    const world = Object.assign(autoscaled({ size: 1, max: 1 }), { blockedUntil: 100 });
+    once(
+      world,
+      () => isCordoned(world, '1a'),
+      () => world.addPod({ workload: 'other' }),
+    );
+    await expect(world.run()).rejects.toThrow('at its maximum size');
+    expect({ harm: world.harm, isCordoned: Boolean(isCordoned(world, '1a')) }).toEqual({ harm: [], isCordoned: false });
+  });
+
+  test('is rolled if that pod is a replica of the one that must go', async () => {
+    const world = full('app');
+    await world.run();
+    expect(summarize(world)).toEqual(ROLLED);
+  });
+
+  test('is rolled if the pod that must go does not serve', async () => {
+    const world = full();
+    world.pods[0].status.conditions = [];
+    await world.run();
+    expect(summarize(world)).toEqual(ROLLED);
+  });
+
+  test('is rolled at once under --fail-on-validate-error=false, which it says', async () => {
+    const world = full();
+    const messages = [];
+    world.onProgress = (message) => messages.push(message);
+    await world.run({ settings: { failOnValidateError: false } });
+    expect({ ...summarize(world), hasWaited: world.seconds >= 300 }).toEqual({ ...ROLLED, hasWaited: false });
+    expect(messages.filter((message) => message.includes('no node has room'))).toHaveLength(1);
   });
 });
 
 test('a node with only a placeholder has room, and a pending placeholder holds up nothing', async () => {
   const world = autoscaled({ size: 1, max: 2 });
-  world.addPod(-1);
-  world.addPod(-1);
+  world.addPod({ priority: -1 });
+  world.addPod({ priority: -1 });
   await world.run();
   expect({ harm: world.harm, size: world.groups.nodes.desired }).toEqual({ harm: [], size: 2 });
 });
