@@ -30,8 +30,10 @@ export async function readLiveAndWarmInstances(cloud: Cloud, group: Group): Prom
   const { AutoScalingGroupName, Instances = [], WarmPoolConfiguration } = group;
   if (!WarmPoolConfiguration) return Instances;
   const pages = cloud.autoScaling.paginateDescribeWarmPool({ AutoScalingGroupName }, { pageSize: 50 });
-  const all = [...Instances, ...(await collect(pages, (page) => page.Instances))];
-  return [...new Map(all.map((instance) => [instance.InstanceId, instance])).values()];
+  const warm = await collect(pages, (page) => page.Instances);
+  // One that a scale-out is taking may be in both lists. It must not pass for parked.
+  const live = new Set(Instances.map(({ InstanceId }) => InstanceId));
+  return [...Instances, ...warm.filter(({ InstanceId }) => !live.has(InstanceId))];
 }
 
 /** AWS gives a group a status only while it is being deleted. */
