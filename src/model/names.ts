@@ -49,8 +49,6 @@ export function nodeConfigFolder(role: Role): string {
   return `nodeup/${roleSlug(role)}`;
 }
 
-export { roleSlug };
-
 /** A name that is too long ends in a hash of the whole, so that two never collide. */
 function truncateName(name: string, limit: number): string {
   return name.length <= limit ? name : `${name.slice(0, limit - 9)}-${shortHash(name)}`;

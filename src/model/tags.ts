@@ -2,10 +2,10 @@ import { fieldError } from '../api/finding.js';
 import { TAGS } from '../api/names.js';
 import { throwOnErrors } from '../api/reading/document.js';
 import type { ResolvedGroup } from '../api/resolved/group.js';
+import { roleSlug } from '../api/settings/group.js';
 import type { Tags } from '../aws/tags.js';
 import type { ModelContext } from './context.js';
 import type { Foundation } from './foundation.js';
-import { roleSlug } from './names.js';
 
 const MAX_TAGS = 50;
 

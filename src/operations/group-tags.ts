@@ -1,8 +1,7 @@
 import { TAGS } from '../api/names.js';
-import type { GroupRole } from '../api/settings/group.js';
+import { type GroupRole, roleSlug } from '../api/settings/group.js';
 import type { Group } from '../aws/autoscaling/reads.js';
 import { parseTags } from '../aws/tags.js';
-import { roleSlug } from '../model/names.js';
 
 /** The name and the role of the manifest that an Auto Scaling group was made from. */
 export function parseGroupTags(

@@ -3,10 +3,10 @@ import { GPU_RESOURCE } from '../../api/settings/gpu.js';
 import { MAX_TAG_KEY, taintTags, templateTag } from '../../api/settings/node-template.js';
 import { getAllocatable, getEvictionReserve } from '../../api/settings/reserved.js';
 import { GIB, MIB } from '../../api/values/units.js';
+import { sortedByKey } from '../../api/values/sorted.js';
 import type { MachineType } from '../../aws/compute/machine-type.js';
 import { UNKNOWN } from '../../engine/values.js';
 import type { ModelContext } from '../context.js';
-import { nodeLabels } from '../node-config/labels.js';
 import { findPodLimits } from './max-pods.js';
 
 /**
@@ -33,7 +33,7 @@ export function nodeTemplateTags(context: ModelContext, group: ResolvedGroup): R
     [GPU_RESOURCE]: group.offersGpus ? String(least('gpus') ?? UNKNOWN) : undefined,
   };
   const tags = [
-    ...Object.entries(nodeLabels(group)).map(([key, value]) => [templateTag('label', key), value] as const),
+    ...Object.entries(sortedByKey(group.nodeLabels)).map(([key, value]) => [templateTag('label', key), value] as const),
     ...Object.entries(taintTags(group.taints)),
     ...Object.entries(resources).flatMap(([key, value]) =>
       value ? [[templateTag('resources', key), value] as const] : [],

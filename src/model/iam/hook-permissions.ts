@@ -1,7 +1,8 @@
 import { TAGS } from '../../api/names.js';
 import { buildArn, clusterTagCondition, permit, type Statement } from '../../api/statements.js';
+import { roleSlug } from '../../api/settings/group.js';
 import type { ModelContext } from '../context.js';
-import { withClusterSuffix, roleSlug } from '../names.js';
+import { withClusterSuffix } from '../names.js';
 
 const MAX_NAMED_GROUPS = 16;
 

@@ -1,13 +1,13 @@
 import { fieldError } from '../../api/finding.js';
 import { POOL_FOLDERS, REPORT_FOLDERS, reportKey, REPORTS_FOLDER } from '../../api/names.js';
 import { throwOnErrors } from '../../api/reading/document.js';
-import type { Role } from '../../api/settings/group.js';
+import { type Role, roleSlug } from '../../api/settings/group.js';
 import { permit, type Statement } from '../../api/statements.js';
 import { withoutTrailingSlash } from '../../api/values/mirror.js';
 import { NODE_FOLDER } from '../../aws/collect-garbage.js';
 import { BUNDLE_FOLDER } from '../../aws/s3/bundle.js';
 import type { ModelContext } from '../context.js';
-import { nodeConfigFolder, roleSlug } from '../names.js';
+import { nodeConfigFolder } from '../names.js';
 import { artifactPermissions } from './artifact-permissions.js';
 import { compactStatements } from './compact.js';
 import { denyContentWrites, denyPrivateObjects, denyReportReads } from './denials.js';

@@ -1,13 +1,13 @@
 import { DescribeLaunchTemplateVersionsCommand, paginateDescribeLaunchTemplates } from '@aws-sdk/client-ec2';
 import { type LaunchTemplate, paginateDescribeSecurityGroups, paginateDescribeVpcs } from '@aws-sdk/client-ec2';
 import { TAGS, toWorkerAutoScalingGroup } from '../../api/names.js';
+import { roleSlug } from '../../api/settings/group.js';
 import { type Cloud, readEach } from '../../aws/cloud.js';
 import { NODE_FOLDER } from '../../aws/collect-garbage.js';
 import { fromResponse } from '../../aws/compute/launch-template-data.js';
 import { parseTags, type Tags } from '../../aws/tags.js';
 import { collect } from '../../clients/aws/paging.js';
 import { S3Folder } from '../../clients/aws/s3-folder.js';
-import { roleSlug } from '../../model/names.js';
 import { COPY_KEY } from '../../state/cluster-state.js';
 import { getOwnBucketName } from '../config-base.js';
 

@@ -1,9 +1,9 @@
 import { TAGS } from '../../api/names.js';
 import { parseMinorVersion } from '../../api/settings/cluster.js';
+import { roleSlug } from '../../api/settings/group.js';
 import type { Group } from '../../aws/autoscaling/reads.js';
 import { type Cloud, readEach } from '../../aws/cloud.js';
 import { parseTags } from '../../aws/tags.js';
-import { roleSlug } from '../../model/names.js';
 import { type InstalledRelease, readInstanceReleases, readNextRelease } from './releases.js';
 
 /** Kubernetes's rules on which releases may run together. */

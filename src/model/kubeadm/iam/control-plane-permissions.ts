@@ -2,9 +2,9 @@ import { ETCD_KEYS } from '../../../api/formats/etcd-store.js';
 import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER, TAGS } from '../../../api/names.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { buildArn, clusterTagCondition, permit, type Statement } from '../../../api/statements.js';
+import { roleSlug } from '../../../api/settings/group.js';
 import type { ModelContext } from '../../context.js';
 import { configArn, permitListing } from '../../iam/policy.js';
-import { roleSlug } from '../../names.js';
 
 /** What a member needs: the authorities, its volume, and the folders under `configBase` of its agent and controller. */
 export function controlPlanePermissions(context: ModelContext<KubeadmCluster>): Statement[] {

@@ -1,9 +1,9 @@
 import { TAGS } from '../../../api/names.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { buildArn, clusterTagCondition, permit, type Statement } from '../../../api/statements.js';
+import { roleSlug } from '../../../api/settings/group.js';
 import type { ModelContext } from '../../context.js';
 import { drainHookPermission } from '../../iam/hook-permissions.js';
-import { roleSlug } from '../../names.js';
 
 /**
  * What the controller needs to admit nodes, to handle their termination, to refresh pools and, under kubenet, to route

@@ -7,7 +7,6 @@ import { resolveContainerdVersion, nodeFiles } from '../../../assets/catalog/fil
 import { resolveSandboxImage } from '../../../assets/catalog/images.js';
 import { findPodLimits } from '../../group/max-pods.js';
 import { buildHeader } from '../../node-config/header.js';
-import { nodeLabels } from '../../node-config/labels.js';
 import { buildMachineConfig } from '../../node-config/machine.js';
 import { buildPullConfig } from '../../node-config/pulls.js';
 import { buildTerminations } from '../../node-config/terminations.js';
@@ -50,7 +49,7 @@ export function buildNodeConfig(
       configAdditions: Object.keys(additions).length > 0 ? sortedByKey(additions) : undefined,
     },
     kubelet: {
-      labels: nodeLabels(group),
+      labels: sortedByKey(group.nodeLabels),
       taints: group.taints,
       settings: deeplySorted(group.kubelet),
     },

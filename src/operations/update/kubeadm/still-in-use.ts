@@ -1,6 +1,6 @@
 import { TAGS } from '../../../api/names.js';
 import type { ResolvedManifests } from '../../../api/resolved/resolve.js';
-import type { GroupRole } from '../../../api/settings/group.js';
+import { type GroupRole, roleSlug } from '../../../api/settings/group.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import { ownedInstances } from '../../../aws/compute/instances.js';
 import { iamInstanceProfile } from '../../../aws/iam/instance-profile.js';
@@ -9,7 +9,7 @@ import { securityGroup } from '../../../aws/network/security-group.js';
 import type { Inventory } from '../../../engine/resource.js';
 import { Link } from '../../../engine/values.js';
 import type { KubeadmFacts } from '../../../model/kubeadm/context.js';
-import { iamRoleName, roleSlug } from '../../../model/names.js';
+import { iamRoleName } from '../../../model/names.js';
 
 export type StillInUse = Pick<KubeadmFacts, 'lingeringRoles' | 'lingeringOverrides'>;
 
