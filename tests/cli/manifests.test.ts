@@ -88,7 +88,7 @@ test('with -o json, what create stores is all that it prints', async () => {
 test.each([
   ['create ig gpu -f gpu.yaml', 'create instancegroup takes no -f'],
   ['create clustr', 'create has no command "clustr"; did you mean "cluster"?'],
-  ['get nonsense', 'get has no command or cluster "nonsense"; use one of all, assets, clusters, instancegroups,'],
+  ['get nonsense', 'get has no command or cluster "nonsense"; use one of all, assets, clusters, cost,'],
   ['get instnaces -o json', 'did you mean "instances"?'],
   ['get all nonsense', 'There is no cluster nonsense'],
   ['get prod.example.com', 'There is no cluster prod.example.com'],

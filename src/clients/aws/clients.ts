@@ -41,7 +41,7 @@ export function awsClients(region: string, waits: WaitContext): AwsClients {
   const clients = {
     autoScaling: checkedClient('autoscaling', new AutoScaling(config)),
     classicElb: checkedClient('elasticloadbalancing', new ElasticLoadBalancing(config)),
-    ec2: checkedClient('ec2', ec2Client(config)),
+    ec2: ec2Client(config),
     eks: checkedClient('eks', new EKS(config)),
     elb: checkedClient('elasticloadbalancing', new ElasticLoadBalancingV2(config)),
     iam: checkedClient('iam', new IAM(config)),

@@ -1,5 +1,6 @@
 import { type EC2, EC2Client, type EC2ClientConfig } from '@aws-sdk/client-ec2';
 import { createAggregatedClient } from '@smithy/core/client';
+import { checkedClient } from './checked-client.js';
 import * as calls from './ec2-calls.js';
 
 type MethodName<Call> = Call extends `${infer Action}Command` ? Uncapitalize<Action> : Call;
@@ -13,5 +14,5 @@ const select = (pattern: RegExp) => Object.fromEntries(Object.entries(calls).fil
 createAggregatedClient(select(/Command$/), AggregatedClient, { paginators: select(/^paginate/) });
 
 export function ec2Client(config: EC2ClientConfig): Ec2 {
-  return new AggregatedClient(config) as Ec2;
+  return checkedClient('ec2', new AggregatedClient(config) as Ec2);
 }

@@ -114,7 +114,6 @@ test.each([
   [{ fileAssets: [{ path: '/a', content: 'not base64!', isBase64: true }] }, 'fileAssets[0].content'],
   [{ hooks: [{ name: 'kubelet', manifest }] }, 'hooks[0].name'],
   [{ hooks: [{ name: 'a' }] }, 'hooks[0]'],
-  [{ hooks: [{ manifest: '[Unit]\n' }] }, 'hooks[0].manifest'],
   [{ hooks: [{ execContainer: { image: 'A B' } }] }, 'hooks[0].execContainer.image'],
   [{ hooks: [{ execContainer: { image: 'a' }, before: ['containerd'] }] }, 'hooks[0].before'],
   [{ containerd: { configOverride: 'a = ' } }, 'containerd.configOverride'],

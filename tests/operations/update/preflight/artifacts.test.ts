@@ -28,6 +28,8 @@ async function check(bytes, spec, published = []) {
   return runPreflight({
     modelContext: { ...loaded, assets, facts },
     inventory: new Map(),
+    plan: { tasks: [], removals: [] },
+    impact: [],
     machines,
     cloud: mockCloud().cloud,
   });
