@@ -37,5 +37,14 @@ function configure(context: ReleaseContext, image: string, insecure: boolean): R
     apiService: { insecureSkipTLSVerify: insecure },
     tls: insecure ? undefined : { type: 'cert-manager', clusterDomain: context.cluster.ranges.dnsDomain },
   };
-  return { values };
+  return { values, kustomization: insecure ? { patches: [buildBundlePatch()] } : undefined };
+}
+
+/**
+ * Helm would leave the bundle that cert-manager injected under `insecure: false`, and the API server refuses an
+ * APIService that both has one and skips verification.
+ */
+function buildBundlePatch(): object {
+  const change = { op: 'add', path: '/spec/caBundle', value: '' };
+  return { target: { kind: 'APIService' }, patch: JSON.stringify([change]) };
 }

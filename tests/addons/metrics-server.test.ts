@@ -14,3 +14,12 @@ test("the manifest's image follows the mirror, and is checked at its field", () 
   expect(values.image).toEqual({ repository: 'proxy.example.com/metrics', tag: '1' });
   expect(listManifestErrors(manifests(spec('A B')))).toEqual([expect.stringContaining('metricsServer.image: ')]);
 });
+
+test("it empties cert-manager's bundle only where the API server is not to verify it", () => {
+  const listChanges = (insecure) => {
+    const { releases } = planAddons({ certManager: ON, metricsServer: { ...ON, insecure } });
+    return releases['metrics-server'].kustomization?.patches.flatMap(({ patch }) => JSON.parse(patch));
+  };
+  expect(listChanges(true)).toEqual([{ op: 'add', path: '/spec/caBundle', value: '' }]);
+  expect(listChanges(false)).toBeUndefined();
+});

@@ -20,7 +20,7 @@ import { installed, startApiServer } from './api-server.js';
 import { listOperatorWorkloads } from './calico.js';
 import { checkOrder } from './order.js';
 import { differences, SETTINGS } from './settings.js';
-import { checkWebhooks } from './webhooks.js';
+import { checkWebhooks, injectBundles } from './webhooks.js';
 
 /** What kubeadm and containerd run, rather than a chart. */
 const NOT_IN_CHARTS = /^registry\.k8s\.io\/(pause|etcd|coredns\/coredns|kube-[a-z-]+):/;
@@ -98,6 +98,7 @@ async function check({ members = ['a'], rendered = {}, ...spec }, installer) {
     const own = await render(release, await findChart(release));
     await installer.install(published.helm.amd64, release, signal);
     await checkWebhooks(kube, release, own, signal);
+    await injectBundles(kube, own, signal);
     await validate(release, own);
     const readValues = async () => run(helm, ['show', 'values', await findChart(release)], signal);
     objects.push(...own, ...(await listOperatorWorkloads(own, readValues)));

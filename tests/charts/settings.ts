@@ -194,6 +194,8 @@ const OPTIONAL_ADDONS_WITH_OPTIONS = {
 export const SETTINGS = {
   'optional add-ons': OPTIONAL_ADDONS,
   'optional add-ons with options': OPTIONAL_ADDONS_WITH_OPTIONS,
+  // An upgrade from the case before.
+  'metrics server, insecure again': { ...BARE, metricsServer: ON },
   // The cases with Cilium stay together: no controller here would finish deleting its namespace.
   plain: {},
   containerRegistry: {

@@ -47,6 +47,15 @@ export async function checkWebhooks(kube, release, objects, signal) {
   await eventually(() => create([release.probe.path, release.probe.object]));
 }
 
+/** Does what cert-manager would, so that the next case's upgrade meets a field that Helm did not write. */
+export async function injectBundles(kube, objects, signal) {
+  for (const { kind, metadata } of objects) {
+    if (kind !== 'APIService' || !metadata.annotations?.['cert-manager.io/inject-ca-from']) continue;
+    const patch = { spec: { caBundle: btoa('a bundle') } };
+    await kube.patch(`/apis/apiregistration.k8s.io/v1/apiservices/${metadata.name}`, patch, signal);
+  }
+}
+
 /** The API server takes a moment to follow its webhooks' configurations. */
 async function eventually(check, attempts = 50) {
   try {
