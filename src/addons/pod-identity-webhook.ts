@@ -14,9 +14,12 @@ const PORT = 8443;
 const LABELS = { 'app.kubernetes.io/name': NAME };
 const metadata = { name: NAME, namespace: SYSTEM_NAMESPACE, labels: LABELS };
 
-/** The pods that may have to start before this webhook can answer, such as its own and the network plugin's. */
+/**
+ * The pods that may have to start before this webhook can answer: its own, the network plugin's, and those of a
+ * cert-manager that the user installs, which issues its certificate.
+ */
 const IS_SYSTEM_POD = [
-  `request.namespace == '${SYSTEM_NAMESPACE}'`,
+  `request.namespace in ['${SYSTEM_NAMESPACE}', '${CERT_MANAGER}']`,
   '(has(object.spec.hostNetwork) && object.spec.hostNetwork)',
   "(has(object.spec.priorityClassName) && object.spec.priorityClassName.startsWith('system-'))",
 ].join(' || ');

@@ -23,6 +23,15 @@ test('it has two replicas unless the manifest gives a number above 0', () => {
   expect([undefined, 0, 3].map(count)).toEqual([2, 2, 3]);
 });
 
+test("while it is down it admits the pods of the user's own cert-manager, without which it cannot start", () => {
+  const { webhooks } = findObject({ ...BASE, certManager: { ...ON, managed: false } }, 'MutatingWebhookConfiguration');
+  const { Ignore, Fail } = Object.fromEntries(
+    webhooks.map(({ failurePolicy, matchConditions }) => [failurePolicy, matchConditions[0].expression]),
+  );
+  expect(Ignore).toContain("request.namespace in ['kube-system', 'cert-manager']");
+  expect(Fail).toBe(`!(${Ignore})`);
+});
+
 test('without a public issuer it gets a notice', () => {
   expect(listNotices(BASE)).toEqual([expect.stringContaining('tokens that AWS cannot verify')]);
 });

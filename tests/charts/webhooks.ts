@@ -14,6 +14,7 @@ const service = (namespace, type) => [
 /** What a cluster must be able to create in order to start, or to replace its control plane. */
 const ESSENTIAL = [
   pod('kube-system'),
+  pod('cert-manager'),
   pod('default', { hostNetwork: true }),
   pod('default', { priorityClassName: 'system-node-critical' }),
   service('default', 'ClusterIP'),
@@ -39,6 +40,8 @@ export async function checkWebhooks(kube, release, objects, signal) {
   assert.match(await whyNotServing(kube, release, signal), /has no available pod/);
   await eventually(async () => assert.match(String(await probe()), /failed calling webhook/));
   for (const each of GUARDED[release.name] ?? []) await assert.rejects(create(each), /failed calling webhook/);
+  if (!(await kube.get('/api/v1/namespaces/cert-manager', signal)))
+    await kube.create('/api/v1/namespaces', { metadata: { name: 'cert-manager' } }, signal);
   for (const each of ESSENTIAL) await create(each);
 
   for (const { kind, metadata } of configurations)
