@@ -140,7 +140,8 @@ function listPermissions(context: AddonContext, spec: Spec): Statement[] {
         `${ELB}:Describe*`,
         // These services know none of the cluster's tags.
         ...(spec.enableWAF ? actions('waf-regional', webAcls) : []),
-        ...(spec.enableWAFv2 ? actions('wafv2', webAcls) : []),
+        // It lists them for an Ingress that gives its web ACL by name.
+        ...(spec.enableWAFv2 ? actions('wafv2', `${webAcls} ListWebACLs`) : []),
         ...(spec.enableShield
           ? actions('shield', 'CreateProtection DeleteProtection DescribeProtection GetSubscriptionState')
           : []),

@@ -51,6 +51,7 @@ test("even without the cloud controller it finds the subnets, and may open the n
 test.each([
   ['enableWAF', 'waf-regional:AssociateWebACL'],
   ['enableWAFv2', 'wafv2:AssociateWebACL'],
+  ['enableWAFv2', 'wafv2:ListWebACLs'],
   ['enableShield', 'shield:CreateProtection'],
 ])('only %s allows %s', (field, action) => {
   expect([{}, { [field]: true }].map((fields) => allowedBy(planAddons(spec(fields)), POLICY)(action))).toEqual([
