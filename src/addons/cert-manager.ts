@@ -6,6 +6,7 @@ import { SYSTEM_NAMESPACE } from '../api/settings/addons.js';
 import { proxyEnvironment } from '../api/settings/egress-proxy.js';
 import { getPublicIssuer } from '../api/settings/issuer.js';
 import { buildArn, permit, type Statement } from '../api/statements.js';
+import { isEmpty } from '../engine/values.js';
 import { type Addon, type AddonContext, pickByMinor, type ReleaseContext, type ReleaseSettings } from './addon.js';
 import { CONTROL_PLANE_SELECTOR, controlPlaneTolerations, getReplicaCount, hasListedRole } from './values.js';
 import { imageValues, webIdentity } from './values.js';
@@ -70,6 +71,20 @@ export function* requireCertManager(cluster: Cluster, field: string): Generator<
   const message =
     'needs cert-manager for its certificate; set certManager.enabled: true, and also managed: false if you install it yourself';
   yield fieldError(cluster, field, message);
+}
+
+/** Where the user installs it, there is no add-on to take these settings. */
+export function* checkUnmanagedCertManager(cluster: Cluster): Generator<Finding> {
+  const { certManager: spec } = cluster.spec;
+  if (!spec?.enabled || spec.managed !== false) return;
+  for (const field of ['defaultIssuer', 'nameservers', 'hostedZoneIDs', 'featureGates'] as const) {
+    if (isEmpty(spec[field])) continue;
+    const remedy =
+      field === 'hostedZoneIDs'
+        ? 'give your cert-manager a role in iam.serviceAccountExternalPermissions'
+        : 'set it in your own cert-manager';
+    yield fieldNotice(cluster, ['certManager', field], `is ignored with managed: false; ${remedy}`);
+  }
 }
 
 function configure(context: ReleaseContext, spec: Spec, images: Images, hasRole: boolean): ReleaseSettings {

@@ -75,3 +75,11 @@ test.each([
 test('its image is named in a notice', () => {
   expect(listNotices({ certManager: { ...ON, image: 'a' } })).toEqual([expect.stringContaining('certManager.image')]);
 });
+
+test('a setting for a cert-manager that the user installs is named in a notice', () => {
+  const certManager = { ...ON, managed: false, defaultIssuer: 'acme', hostedZoneIDs: ['Z1'], nameservers: [] };
+  expect(listNotices({ certManager })).toEqual([
+    expect.stringMatching(/certManager\.defaultIssuer.*is ignored with managed: false/),
+    expect.stringMatching(/certManager\.hostedZoneIDs.*iam\.serviceAccountExternalPermissions/),
+  ]);
+});

@@ -1,5 +1,6 @@
 import satisfies from 'semver/functions/satisfies.js';
 import type { Addon } from '../../addons/addon.js';
+import { checkUnmanagedCertManager } from '../../addons/cert-manager.js';
 import { CILIUM } from '../../addons/cilium.js';
 import { devicePluginImage } from '../../addons/device-plugin.js';
 import { listAddons } from '../../addons/list.js';
@@ -34,6 +35,7 @@ export function* checkAddons(resolved: ResolvedManifests<KubeadmCluster>): Gener
     yield* addon.check?.(resolved) ?? [];
   }
   yield* checkCilium(cluster);
+  yield* checkUnmanagedCertManager(cluster);
   yield* checkImage(cluster, ['kubeDNS', 'coreDNSImage'], cluster.spec.kubeDNS?.coreDNSImage);
   yield* checkCloudConfig(cluster);
   yield* checkImages(manifests);
