@@ -196,6 +196,17 @@ export const SETTINGS = {
   'optional add-ons with options': OPTIONAL_ADDONS_WITH_OPTIONS,
   // An upgrade from the case before.
   'metrics server, insecure again': { ...BARE, metricsServer: ON },
+  'node-local DNS': {
+    ...BARE,
+    assets: { containerRegistry: 'registry.example.com/mirror' },
+    kubeDNS: { nodeLocalDNS: { ...ON, localIP: '169.254.25.10', cpuRequest: '50m', podAnnotations: ANNOTATIONS } },
+    rendered: {
+      'DaemonSet/node-local-dns': pod(
+        { containers: [{ args: ['-localip=169.254.25.10'], resources: { requests: { cpu: '50m' } } }] },
+        ANNOTATIONS,
+      ),
+    },
+  },
   // The cases with Cilium stay together: no controller here would finish deleting its namespace.
   plain: {},
   containerRegistry: {
