@@ -1,6 +1,6 @@
 import { ADDONS_KEY } from '../../api/formats/addon-status.js';
 import { ETCD_KEYS } from '../../api/formats/etcd-store.js';
-import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER } from '../../api/names.js';
+import { AUTHORITIES_KEY, CONTROL_PLANE_FOLDERS, POOLS_FOLDER, REPORTS_FOLDER, SECRET_KEYS } from '../../api/names.js';
 import type { Statement } from '../../api/statements.js';
 import type { ModelContext } from '../context.js';
 import { nodeConfigFolder } from '../names.js';
@@ -26,6 +26,8 @@ const WORKER_KEYS = [`${nodeConfigFolder('Node')}/*`, `${POOLS_FOLDER}/*`, `${RE
 const NEIGHBOUR_KEYS = [
   AUTHORITIES_KEY,
   `${ETCD_KEYS.snapshots}*`,
+  ETCD_KEYS.encryption,
+  SECRET_KEYS.encryptionconfig,
   ADDONS_KEY,
   `${nodeConfigFolder('ControlPlane')}/*`,
   ...['kwarm.json', 'revisions/*.json', 'state/copy.json'],

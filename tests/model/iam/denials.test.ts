@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ADDONS_KEY } from '../../../src/api/formats/addon-status.js';
 import { ETCD_KEYS } from '../../../src/api/formats/etcd-store.js';
-import { AUTHORITIES_KEY, DOCKER_SECRET_KEY, poolKey } from '../../../src/api/names.js';
+import { AUTHORITIES_KEY, DOCKER_SECRET_KEY, poolKey, SECRET_KEYS } from '../../../src/api/names.js';
 import { ISSUER_RECORDS } from '../../../src/aws/s3/issuer-discovery.js';
 import { COPY_KEY, KEPT_FOLDER, LOCK_KEY, RECORD_KEY } from '../../../src/state/cluster-state.js';
 import { allows } from '../../lab/iam/policy.js';
@@ -13,6 +13,7 @@ const ATTACHED = { Statement: [{ Effect: 'Allow', Action: 's3:*', Resource: '*' 
 const SNAPSHOT = ETCD_KEYS.snapshot('2026-01-31T12-00-00Z');
 const STATE = [
   AUTHORITIES_KEY,
+  SECRET_KEYS.encryptionconfig,
   RECORD_KEY,
   LOCK_KEY,
   'revisions/1.json',
@@ -21,7 +22,7 @@ const STATE = [
 ];
 const PRIVATE = [
   ...[SNAPSHOT, ETCD_KEYS.restore, ADDONS_KEY, COPY_KEY, `${KEPT_FOLDER}/id/${SNAPSHOT}`, `${ISSUER_RECORDS}a.json`],
-  ...[AUTHORITIES_KEY, 'nodeup/control-plane/control/a.yaml'],
+  ...[AUTHORITIES_KEY, ETCD_KEYS.encryption, 'nodeup/control-plane/control/a.yaml'],
 ];
 const WORKERS = ['nodeup/node/nodes/a.yaml', DOCKER_SECRET_KEY, poolKey('content', 'nodes')];
 
@@ -62,6 +63,9 @@ describe.each([`state/${NAME}`, 'config', 'config/a'])(
         const neighbour = under('state/other.example.com', [
           AUTHORITIES_KEY,
           SNAPSHOT,
+          ETCD_KEYS.encryption,
+          SECRET_KEYS.encryptionconfig,
+          `superseded/1/${SECRET_KEYS.encryptionconfig}`,
           RECORD_KEY,
           COPY_KEY,
           'revisions/1.json',

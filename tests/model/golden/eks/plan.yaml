@@ -248,7 +248,9 @@
         Action:
           - s3:*
         Resource:
+          - arn:aws:s3:::state/*/etcd/encryption.json
           - arn:aws:s3:::state/*/etcd/snapshots/*
+          - arn:aws:s3:::state/*/kwarm-encryption.json
           - arn:aws:s3:::state/*/kwarm.json
           - arn:aws:s3:::state/*/nodeup/control-plane/*
           - arn:aws:s3:::state/*/pki/authorities.json
