@@ -6,6 +6,7 @@ import { readEach } from '../../aws/cloud.js';
 import type { S3Folder } from '../../clients/aws/s3-folder.js';
 import { readEncryption, readSnapshotKeys } from '../../content/encryption.js';
 import type { ClusterState } from '../../state/cluster-state.js';
+import { ENCRYPTION_SECRET } from '../../state/encryption-secret.js';
 import { listAbsentMembers } from './published.js';
 
 /** `source` holds the snapshot: the cluster's `configBase`, or a deleted cluster's folder. */
@@ -49,9 +50,18 @@ export async function listStrandedSnapshots(
   return { stranded, isNewestStranded: stranded.at(-1) === names.at(-1) };
 }
 
-/** A deletion removes the secret, and the snapshots that it keeps would be useless without it. */
+/**
+ * A deletion removes the keys, and the snapshots that it keeps would be useless without them. The control plane's copy
+ * comes first, since the store's may be lost, damaged or replaced.
+ */
 export async function keepKeysWithSnapshots(state: ClusterState, configBase: S3Folder): Promise<void> {
-  const stored = await state.store.read(state.key(SECRET_KEYS.encryptionconfig));
-  if (stored && (await configBase.keys(ETCD_KEYS.snapshots)).length > 0)
-    await configBase.write(ETCD_KEYS.keptEncryption, stored.text);
+  const keys = await configBase.keys(ETCD_KEYS.snapshots);
+  if (keys.length === 0) return;
+  const config = (await readEncryption(configBase))?.state.config;
+  // An interrupted deletion may have removed the control plane's copy since it kept it.
+  if (!config && keys.includes(ETCD_KEYS.keptEncryption)) return;
+  const text = config
+    ? ENCRYPTION_SECRET.format(config)
+    : (await state.store.read(state.key(SECRET_KEYS.encryptionconfig)))?.text;
+  if (text !== undefined) await configBase.write(ETCD_KEYS.keptEncryption, text);
 }

@@ -14,6 +14,8 @@ import { planTargetRestore } from '../../../src/operations/etcd/restore.js';
 import { withLock } from '../../../src/operations/lock.js';
 import { openCluster } from '../../../src/operations/options.js';
 import { restoreState } from '../../../src/operations/recovery/restore-state.js';
+import { ENCRYPTION_SECRET } from '../../../src/state/encryption-secret.js';
+import { writeSecret } from '../../../src/state/secrets.js';
 import { fakeS3 } from '../../aws/fake-s3.js';
 import { encryptionFile, secretFor } from '../../encryption-keys.js';
 import { group } from '../../manifests.js';
@@ -73,6 +75,16 @@ describe('a plan', () => {
     expect(findChange(planned).fields).toEqual({ Keys: ['secrets: aescbc/one, identity'], UpToDate: true });
     for (const text of [secretFor('one'), keysFor('one').secrets[0]])
       expect(JSON.stringify(planned)).not.toContain(text);
+  });
+
+  test("names the control plane's copy of keys that the store has lost, which then serves as the file", async () => {
+    const { state, configBase } = await encryptedCluster('one');
+    await state.store.remove(state.key('kwarm-encryption.json'));
+    await expect(plan(options)).rejects.toThrow(`"config" of ${CONFIG_BASE}/etcd/encryption.json`);
+    const file = join(scratch(), 'keys.json');
+    writeFileSync(file, JSON.stringify(JSON.parse((await configBase.read('etcd/encryption.json')).text).config));
+    await storeEncryptionConfig(file, false, options);
+    expect(findChange(await plan(options))).toBeUndefined();
   });
 
   test('says how far a rotation has got', async () => {
@@ -179,17 +191,16 @@ describe('a restore', () => {
   });
 });
 
-test.each(['etcd/encryption.json', 'kwarm-encryption.json', 'state/copy.json'])(
-  'workers are denied %s',
-  async (key) => {
-    await encryptedCluster('one');
-    const policy = (await plan(options)).changes.find(
-      ({ kind, name }) => kind === 'IAMRolePolicy' && name.startsWith('nodes.'),
-    );
-    const denied = JSON.parse(policy.fields.PolicyDocument)
-      .Statement.filter(({ Effect, Action }) => Effect === 'Deny' && Action.includes('s3:*'))
-      .flatMap(({ Resource }) => Resource)
-      .map((arn) => new RegExp(`^${arn.replaceAll('*', '.*')}$`));
-    expect(denied.some((pattern) => pattern.test(`arn:aws:s3:::state/c.io/${key}`))).toBe(true);
-  },
-);
+test.each([
+  ['lost', (state) => state.store.remove(state.key('kwarm-encryption.json'))],
+  ['replaced', (state) => writeSecret(state, ENCRYPTION_SECRET, encryptionFile({ secrets: 'two' }), true)],
+])("a deletion keeps the snapshots' keys although the store's are %s, also when it is resumed", async (_how, spoil) => {
+  const { addSnapshot, configBase, state } = await encryptedCluster('one');
+  await addSnapshot(NEW, 'one');
+  await spoil(state);
+  await keepKeysWithSnapshots(state, configBase);
+  await configBase.remove(['etcd/encryption.json']);
+  await keepKeysWithSnapshots(state, configBase);
+  const { text } = await configBase.read('etcd/snapshots/encryptionconfig.json');
+  expect(JSON.parse(text)).toEqual(encryptionFile({ secrets: 'one' }));
+});

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fieldError } from '../../../api/finding.js';
+import { ETCD_KEYS } from '../../../api/formats/etcd-store.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
 import type { KubeadmCluster } from '../../../api/resolved/kubeadm/cluster.js';
 import { autoscalingGroup } from '../../../aws/autoscaling/group.js';
@@ -31,7 +32,9 @@ export async function observeEncryption(
   const wanted = cluster.encryptsData ? await readSecret(state, ENCRYPTION_SECRET) : undefined;
   const published = exists(encryptionConfig) ? (await readEncryption(cloud.configBase))?.state : undefined;
   if (cluster.encryptsData && !wanted) {
-    const remedy = published ? 'bring them back with `kwarm restore state`, or' : 'store the manifests, and then';
+    const remedy = published
+      ? `bring them back with \`kwarm restore state\`, or save the field "config" of ${cloud.configBase.url}/${ETCD_KEYS.encryption} as FILE and`
+      : 'store the manifests, and then';
     refuse(`has no keys; ${remedy} run ${CREATE_SECRET}`);
   }
   const reason = published && whyKeysAreNeeded(published, wanted);
