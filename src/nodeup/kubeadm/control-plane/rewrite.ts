@@ -46,11 +46,13 @@ export async function rewriteObjects(node: ControlPlaneNode, filter: ResourceFil
 
 async function discoverResources(node: ControlPlaneNode, filter: ResourceFilter): Promise<ApiResource[]> {
   const { groups } = await readRaw<{ groups: { name: string; versions: { version: string }[] }[] }>(node, '/apis');
+  const aggregated = await listAggregatedApis(node);
   const found = new Map<string, ApiResource>();
   for (const { name: group, versions } of [{ name: '', versions: [{ version: 'v1' }] }, ...groups]) {
     // That group shows the core group's events.
     if (group === 'events.k8s.io' || !filter.group(group)) continue;
     for (const { version } of versions) {
+      if (aggregated.includes(`${version}.${group}`)) continue;
       const root = group ? `/apis/${group}/${version}` : '/api/v1';
       const { resources } = await readRaw<{ resources: { name: string; verbs: string[] }[] }>(node, root);
       for (const { name, verbs } of resources) {
@@ -61,6 +63,13 @@ async function discoverResources(node: ControlPlaneNode, filter: ResourceFilter)
     }
   }
   return [...found.values()];
+}
+
+/** Each as `VERSION.GROUP`. Other servers keep their objects, and one that is down must not hold up a change of keys. */
+async function listAggregatedApis(node: ControlPlaneNode): Promise<string[]> {
+  const path = '/apis/apiregistration.k8s.io/v1/apiservices';
+  const { items } = await readRaw<{ items: { metadata: Metadata; spec: { service?: object } }[] }>(node, path);
+  return items.flatMap(({ metadata, spec }) => (spec.service ? metadata.name : []));
 }
 
 /** All pages first, since a list can be continued for only a few minutes. */

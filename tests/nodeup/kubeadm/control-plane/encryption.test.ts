@@ -29,7 +29,14 @@ const PATHS = {
 };
 const stored = (name) => ({ name, verbs: ['list', 'patch'] });
 const DISCOVERY = {
-  '/apis': { groups: [{ name: 'example.com', versions: [{ version: 'v1' }] }] },
+  '/apis': { groups: ['example.com', 'down.io'].map((name) => ({ name, versions: [{ version: 'v1' }] })) },
+  // A request for that group fails.
+  '/apis/apiregistration.k8s.io/v1/apiservices': {
+    items: [
+      { metadata: { name: 'v1.example.com' }, spec: {} },
+      { metadata: { name: 'v1.down.io' }, spec: { service: { name: 'gone' } } },
+    ],
+  },
   '/api/v1': { resources: [stored('secrets'), stored('configmaps'), { name: 'bindings', verbs: ['create'] }] },
   '/apis/example.com/v1': { resources: [stored('widgets')] },
 };
@@ -125,7 +132,7 @@ test('nothing is encrypted until the last member has been replaced, and then the
   expect(statSync(plane.members.a.node.host.path(ENCRYPTION)).mode & 0o077).toBe(0);
 });
 
-test('a rotation stops one API server at a time, and frees the old key', async () => {
+test('a rotation stops one API server at a time, and frees the old key although an aggregated API is down', async () => {
   const plane = await encryptedPlane();
   await plane.publish({ events: 'identity', '*.*': 'two one' });
   await plane.settle(() =>
