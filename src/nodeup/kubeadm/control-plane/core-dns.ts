@@ -42,7 +42,7 @@ export function configureCoreDns(
   };
   const annotations = { ...coreDns.annotations };
   if (managed.includes('corefile')) {
-    const corefile = buildCorefile(coreDns, String(configMap?.getIn(['data', 'Corefile'])));
+    const corefile = buildCorefile(coreDns, config.network.dnsDomain, String(configMap?.getIn(['data', 'Corefile'])));
     configMap?.setIn(['data', 'Corefile'], corefile);
     // New pods, since a Corefile of the user's may not reload itself.
     annotations['kwarm/corefile'] = hash('sha256', corefile).slice(0, 16);
@@ -59,13 +59,19 @@ export function configureCoreDns(
   return documents.filter((each) => !(keepsCorefile && each === configMap));
 }
 
-function buildCorefile({ corefile, upstreams, stubDomains = {} }: CoreDns, kubeadms: string): string {
+function buildCorefile({ corefile, upstreams, stubDomains = {} }: CoreDns, domain: string, kubeadms: string): string {
   if (corefile !== undefined) return corefile;
   if (!kubeadms.includes(NODE_RESOLVER)) throw new Error(`kubeadm's Corefile has no "${NODE_RESOLVER}"`);
-  const stubs = Object.entries(stubDomains).map(([zone, servers]) => {
-    const lines = ['errors', 'prometheus :9153', `forward . ${servers.join(' ')}`, 'cache 30'];
-    return `${zone}:53 {\n${lines.map((line) => `    ${line}\n`).join('')}}\n`;
-  });
-  const main = upstreams ? kubeadms.replace(NODE_RESOLVER, `forward . ${upstreams.join(' ')}`) : kubeadms;
-  return [`${main.trimEnd()}\n`, ...stubs].join('');
+  const [forwards, blocks]: [string[], string[]] = [[], []];
+  // The longest first, since a block's first `forward` that matches wins.
+  for (const [zone, servers] of Object.entries(stubDomains).sort(([a], [b]) => b.length - a.length)) {
+    // With a block of its own, it would take the cluster's names from the main one.
+    if (domain.endsWith(`.${zone}`)) forwards.push(`forward ${zone} ${servers.join(' ')}`);
+    else {
+      const lines = ['errors', 'prometheus :9153', `forward . ${servers.join(' ')}`, 'cache 30'];
+      blocks.push(`${zone}:53 {\n${lines.map((line) => `    ${line}\n`).join('')}}\n`);
+    }
+  }
+  forwards.push(upstreams ? `forward . ${upstreams.join(' ')}` : NODE_RESOLVER);
+  return [`${kubeadms.replace(NODE_RESOLVER, forwards.join('\n    ')).trimEnd()}\n`, ...blocks].join('');
 }

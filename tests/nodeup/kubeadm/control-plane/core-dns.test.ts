@@ -8,8 +8,8 @@ const KUBEADMS = '.:53 {\n    forward . /etc/resolv.conf {\n       max_concurren
 const SCALED = { hasCorefile: true, replicas: 5, managed: [] };
 
 /** What a member with these settings applies, by kind. */
-function applied(kubeDNS, live = SCALED) {
-  const config = planManifests(manifests({ kubeDNS })).nodeConfig('control');
+function applied(kubeDNS, live = SCALED, clusterDNSDomain = undefined) {
+  const config = planManifests(manifests({ kubeDNS, clusterDNSDomain })).nodeConfig('control');
   const pod = { tolerations: [{ key: 'kubeadm' }], affinity: { kubeadm: {} }, containers: [{ name: 'coredns' }] };
   const documents = [
     { kind: 'Deployment', spec: { replicas: 2, template: { spec: pod } } },
@@ -27,6 +27,15 @@ test("upstream servers and stub domains go into kubeadm's Corefile, and a change
     /^\.:53 \{\n +forward \. 10.0.0.2 10.0.0.3 \{[^]*^corp.example:53 \{[^}]*forward \. 10.9.0.2 10.9.0.3:5353\n/m,
   );
   expect(Deployment.spec.template.metadata).not.toEqual(applied({ stubDomains }).Deployment.spec.template.metadata);
+});
+
+test("a stub domain that contains the cluster's leaves the cluster's names in the main block", () => {
+  const stubDomains = { com: ['10.9.0.1'], 'example.com': ['10.9.0.2'], 'ample.com': ['10.9.0.3'] };
+  const { Corefile } = applied({ stubDomains }, SCALED, 'k8s.example.com').ConfigMap.data;
+  expect(Corefile.match(/^\S+:53|forward \S+ \S+/gm)).toEqual([
+    ...['.:53', 'forward example.com 10.9.0.2', 'forward com 10.9.0.1', 'forward . /etc/resolv.conf'],
+    ...['ample.com:53', 'forward . 10.9.0.3'],
+  ]);
 });
 
 test("the user's Corefile arrives as it was written", () => {
