@@ -56,8 +56,13 @@ function planSubnetRanges(cluster: Cluster, space: AddressSpace): SubnetRanges {
   const moreRoom = cluster.spec.networkID ? 'add a range to the VPC' : 'add a range to additionalNetworkCIDRs';
   const findings = subnets.flatMap((each, index) => {
     const toError = (message: string): Finding => fieldError(cluster, ['subnets', index, 'cidr'], message);
-    if (needsRange(each))
-      return ranges.has(each.name) ? [] : toError(`is missing, and the VPC has no free addresses; ${moreRoom}`);
+    if (needsRange(each)) {
+      const range = ranges.get(each.name);
+      if (!range) return toError(`is missing, and the VPC has no free addresses; ${moreRoom}`);
+      return space.ranges.some((other) => overlaps(other, range))
+        ? []
+        : toError(`is ${range}, which cannot move; keep the VPC's range that holds it, or remove the subnet`);
+    }
     const clash = [...ranges].find(([, range]) => overlaps(range, each.cidr));
     return clash ? toError(`overlaps subnet ${clash[0]}, which has ${clash[1]}; choose a free range, or none`) : [];
   });

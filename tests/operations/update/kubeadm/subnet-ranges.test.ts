@@ -44,6 +44,13 @@ test.each([
   await expect(previewSubnets(zones('abc', cidrs), zones('ab'))).rejects.toThrow(message);
 });
 
+test('a range of the VPC cannot go while an assigned subnet lies in it', async () => {
+  const before = { ...zones('ab', { a: '10.0.0.0/16' }), additionalNetworkCIDRs: ['10.1.0.0/16'] };
+  await expect(previewSubnets({ ...before, additionalNetworkCIDRs: [] }, before)).rejects.toThrow(
+    'subnets[1].cidr: is 10.1.0.0/17, which cannot move',
+  );
+});
+
 test('in an existing VPC a preview cannot know the range, and takes a stated one for the same', async () => {
   const shared = (cidrs) => ({ ...zones('a', cidrs), networkID: 'vpc-1' });
   expect((await previewSubnets(shared())).subnets).toEqual(['create a (known after apply)']);
