@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { schemas } from '../../src/api/validators.generated.js';
+import { encryptionFile } from '../encryption-keys.js';
 import { listManifestErrors, load, manifests } from '../manifests.js';
 import { planManifests } from '../model/plans.js';
 
@@ -23,6 +24,12 @@ test.each([
   [{ kubelet: { anonymousAuth: true } }, /anonymousAuth: kwarm does not support true; .*needs a token/],
 ])('%j is refused with the loss and the way over', (spec, message) => {
   expect(listManifestErrors(manifests(spec))).toEqual([expect.stringMatching(message)]);
+});
+
+test('a file of encryption keys among the manifests is pointed to its own command', () => {
+  expect(listManifestErrors([...manifests(), encryptionFile({ secrets: 'one' })])).toEqual([
+    expect.stringMatching(/kind: holds keys.*create secret encryptionconfig/),
+  ]);
 });
 
 test('an add-on that kwarm lacks is no obstacle while it is off', () => {

@@ -29,6 +29,11 @@ export function checkSchema(value: Record<string, unknown>): SchemaResult {
   const known = KINDS.get(value.kind);
   if (!known) {
     const kind = typeof value.kind === 'string' ? value.kind : '';
+    if (kind.startsWith('EncryptionConfig')) {
+      const message =
+        'holds keys, which belong in no manifest; give the file to `kwarm create secret encryptionconfig`';
+      return { findings: [finding('error', ['kind'], message)] };
+    }
     const message = `${kind ? `kwarm does not support ${JSON.stringify(kind)}` : 'is missing'}; ${formatSuggestion(kind, Object.keys(schemas))}`;
     const isOtherObject = kind !== '' && !suggest(kind, Object.keys(schemas));
     const wayOver = isOtherObject
