@@ -12,7 +12,7 @@ import { configArn, s3Arn } from './policy.js';
  */
 
 /** Keys that only the CLI uses: the state, its copy, and a deleted cluster's snapshots. */
-const STATE_KEYS = ['kept/*', 'kwarm*.json', 'lock.json', 'revisions/*', 'state/*', 'superseded/*'];
+const STATE_KEYS = ['kept/*', 'kwarm*.json', 'lock.json', 'revisions/*.json', 'state/*', 'superseded/*'];
 
 const CONTROL_PLANE_KEYS = [
   ...[...Object.values(CONTROL_PLANE_FOLDERS), 'issuers'].map((folder) => `${folder}/*`),
@@ -36,19 +36,18 @@ const NEIGHBOUR_KEYS = [
 /** Every action, so that old versions of the objects are covered, and so is overwriting them. */
 export function denyPrivateObjects(context: ModelContext, holder: 'worker' | 'other'): Statement {
   const { configBase } = context.facts;
-  const under = (folder: string, keys: string[]): string[] => keys.map((key) => `${folder}/${key}`);
   const stores = s3StateStores(context);
   // A policy's size is limited, so what the wildcard for neighbours covers is not named twice.
-  const covered = stores.some((store) => configBase.startsWith(`${store}/`)) ? NEIGHBOUR_KEYS : [];
+  const listUncovered = (folder: string, keys: string[]): string[] => {
+    const covered = stores.some((store) => folder.startsWith(`${store}/`)) ? NEIGHBOUR_KEYS : [];
+    return keys.flatMap((key) => (covered.includes(key) ? [] : `${folder}/${key}`));
+  };
   const keys = [...STATE_KEYS, ...CONTROL_PLANE_KEYS, ...(holder === 'worker' ? [] : WORKER_KEYS)];
-  const urls = under(
-    configBase,
-    keys.filter((key) => !covered.includes(key)),
-  );
+  const urls = listUncovered(configBase, keys);
   for (const stateStore of stores) {
     const stateFolder = `${stateStore}/${context.cluster.name}`;
-    if (stateFolder !== configBase) urls.push(...under(stateFolder, [...STATE_KEYS, 'pki/*', 'secrets/*']));
-    urls.push(...under(`${stateStore}/*`, NEIGHBOUR_KEYS));
+    if (stateFolder !== configBase) urls.push(...listUncovered(stateFolder, [...STATE_KEYS, 'pki/*', 'secrets/*']));
+    urls.push(...NEIGHBOUR_KEYS.map((key) => `${stateStore}/*/${key}`));
   }
   return { Effect: 'Deny', Action: ['s3:*'], Resource: urls.sort().map((url) => s3Arn(context, url)) };
 }

@@ -265,7 +265,6 @@
           - arn:aws:s3:::state/test.example.com/lock.json
           - arn:aws:s3:::state/test.example.com/pki/*
           - arn:aws:s3:::state/test.example.com/published/*
-          - arn:aws:s3:::state/test.example.com/revisions/*
           - arn:aws:s3:::state/test.example.com/state/*
           - arn:aws:s3:::state/test.example.com/superseded/*
       - Effect: Deny

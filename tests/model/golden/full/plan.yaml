@@ -599,7 +599,7 @@
           - arn:aws:s3:::state/test.example.com/pki/*
           - arn:aws:s3:::state/test.example.com/published/*
           - arn:aws:s3:::state/test.example.com/reports/*
-          - arn:aws:s3:::state/test.example.com/revisions/*
+          - arn:aws:s3:::state/test.example.com/revisions/*.json
           - arn:aws:s3:::state/test.example.com/secrets/*
           - arn:aws:s3:::state/test.example.com/state/*
           - arn:aws:s3:::state/test.example.com/superseded/*
@@ -626,7 +626,7 @@
           - arn:aws:s3:::state/test.example.com/pki/*
           - arn:aws:s3:::state/test.example.com/published/*
           - arn:aws:s3:::state/test.example.com/reports/*
-          - arn:aws:s3:::state/test.example.com/revisions/*
+          - arn:aws:s3:::state/test.example.com/revisions/*.json
           - arn:aws:s3:::state/test.example.com/secrets/*
           - arn:aws:s3:::state/test.example.com/state/*
           - arn:aws:s3:::state/test.example.com/superseded/*
@@ -954,7 +954,7 @@
           - arn:aws:s3:::state/test.example.com/nodeup/control-plane/*
           - arn:aws:s3:::state/test.example.com/pki/*
           - arn:aws:s3:::state/test.example.com/published/*
-          - arn:aws:s3:::state/test.example.com/revisions/*
+          - arn:aws:s3:::state/test.example.com/revisions/*.json
           - arn:aws:s3:::state/test.example.com/state/*
           - arn:aws:s3:::state/test.example.com/superseded/*
       - Effect: Deny
