@@ -71,7 +71,7 @@ test('the log of a member that cannot start has the last lines of kubelet, and w
 });
 
 test('no log or report holds a secret that a hook printed', async () => {
-  expect(await (await launched('nodes')).journal('kwarm-agent.service')).toMatch(CANARY);
+  expect(await (await launched('nodes')).journal('login.service')).toMatch(CANARY);
   const keys = await listReports();
   expect(keys.filter((key) => key.endsWith('.log'))).toHaveLength(3);
   for (const Key of keys) {
