@@ -43,9 +43,45 @@ test('no setting of the events etcd is refused, and it is kept as written', () =
   const documents = manifests({ etcdClusters: [events, { name: 'main' }, events] });
   expect(planManifests(documents, manifests()).titles).toEqual([]);
   expect(load(documents).cluster.spec.etcdClusters[0]).toEqual(events);
-  expect(listManifestErrors(manifests({ etcdClusters: [events, { name: 'main', backups: {} }] }))).toEqual([
-    expect.stringContaining('etcdClusters[1].backups'),
+  expect(listManifestErrors(manifests({ etcdClusters: [events, { name: 'main', novel: true }] }))).toEqual([
+    expect.stringContaining('etcdClusters[1].novel'),
   ]);
+});
+
+const CONFIG_BASE = { configBase: 's3://state/test.example.com' };
+const VPC_CNI = { networking: { amazonvpc: {} }, networkCIDR: '10.0.0.0/16' };
+const withBackups = (backupStore) => ({ etcdClusters: [{ name: 'main', backups: { backupStore } }] });
+const withOverride = (resource) => ({
+  kubeAPIServer: { etcdServersOverrides: [`${resource}#https://127.0.0.1:4002`] },
+});
+
+test.each([
+  [CONFIG_BASE, withBackups('s3://state/test.example.com/backups/etcd/main'), 'backups'],
+  [{}, withOverride('/events'), 'etcdServersOverrides[0]'],
+  [{}, { kubeControllerManager: { clusterCIDR: '100.96.0.0/11' } }, 'kubeControllerManager.clusterCIDR'],
+  [VPC_CNI, { kubeProxy: { clusterCIDR: '10.0.0.0/16' } }, 'kubeProxy.clusterCIDR'],
+])('beside %j, %j says what kwarm does anyway, and changes nothing', (base, spec, path) => {
+  const documents = manifests({ ...base, ...spec });
+  expect(load(documents).notices).toContainEqual(expect.stringContaining(`${path}: is ignored`));
+  expect(planManifests(documents, manifests(base)).titles).toEqual([]);
+});
+
+test.each([
+  [{ ...CONFIG_BASE, ...withBackups('s3://state-copy/etcd') }, /backupStore: is not in configBase's bucket.*replicate/],
+  [withBackups('gs://state/etcd'), /backupStore: is not in configBase's bucket/],
+  [withOverride('/pods'), /etcdServersOverrides\[0\]: without it this resource is in kwarm's one etcd/],
+  [{ kubeProxy: { clusterCIDR: '10.0.0.0/16' } }, /clusterCIDR: .*from 100.96.0.0\/11; .*spec.podCIDR/],
+  [{ ...VPC_CNI, kubeProxy: { clusterCIDR: '100.96.0.0/11' } }, /clusterCIDR: .*the VPC's subnets/],
+])('%j asks for something else, and is refused', (spec, message) => {
+  expect(listManifestErrors(manifests(spec))).toEqual([expect.stringMatching(message)]);
+});
+
+test("an existing VPC's range may be named twice, and a new one's may not", () => {
+  const first = { networkCIDR: '10.0.0.0/16' };
+  const twice = { ...first, additionalNetworkCIDRs: [first.networkCIDR] };
+  const shared = { networkID: 'vpc-1' };
+  expect(planManifests(manifests({ ...shared, ...twice }), manifests({ ...shared, ...first })).titles).toEqual([]);
+  expect(listManifestErrors(manifests(twice))).toEqual([expect.stringContaining('overlaps')]);
 });
 
 test('a small etcd volume gets a notice, unless EBS has none of its type', () => {

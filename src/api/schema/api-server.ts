@@ -52,6 +52,7 @@ const authenticationFields = {
   authenticationTokenWebhookConfigFile: file('authentication-token-webhook-config-file'),
   authenticationTokenWebhookCacheTtl: flagField('authentication-token-webhook-cache-ttl', duration),
   authorizationMode: optional(choice(['Node,RBAC']), 'Always `Node,RBAC`.'),
+  etcdServersOverrides: optional(list(text), 'Ignored. It may name only events and leases.'),
   serviceAccountIssuer: optional(url, "The issuer of service accounts' tokens. Default: `discoveryStore`'s address."),
   additionalServiceAccountIssuers: optional(list(item), 'Issuers whose tokens are still accepted.'),
   serviceAccountJWKSURI: ignored(text, "as with kOps, the keys are at openid/v1/jwks below the issuer's address"),
@@ -121,7 +122,7 @@ export const KubeApiServer = section(
       ],
       ['env', 'without it the API server lacks those variables; for a proxy, use egressProxy'],
       [
-        'etcdCaFile etcdCertFile etcdKeyFile etcdServers etcdServersOverrides',
+        'etcdCaFile etcdCertFile etcdKeyFile etcdServers',
         "without it all data is in kwarm's one etcd cluster; size that in etcdClusters",
       ],
       ['image', OWN_IMAGE],
@@ -133,6 +134,7 @@ export const KubeApiServer = section(
         'serviceAccountKeyFile serviceAccountSigningKeyFile',
         'without it tokens are signed with a new key, and old ones fail; issue them again',
       ],
+      ['serviceClusterIPRange', 'kOps overwrites it with spec.serviceClusterIPRange, so put your range there'],
       [
         'tlsCertFile tlsPrivateKeyFile',
         "without it the API serves a certificate from the cluster's authority; put your names in additionalSans",
@@ -146,6 +148,5 @@ export const KubeApiServer = section(
         OWN_WIRING,
       ],
     ],
-    instead: { serviceClusterIPRange: 'spec.serviceClusterIPRange' },
   },
 );

@@ -45,6 +45,8 @@ const clientFields = {
 const workers = (name: string) => flagField(`concurrent-${name}-syncs`, integer(1));
 const autoscaling = (name: string) => flagField(`horizontal-pod-autoscaler-${name}`, duration);
 
+const clusterCIDR = optional(text, "Ignored. It must be the pods' range: `podCIDR`, or the VPC's under the VPC CNI.");
+
 export const KubeControllerManager = section(
   {
     ...clientFields,
@@ -85,6 +87,7 @@ export const KubeControllerManager = section(
     endpointUpdatesBatchPeriod: flagField('endpoint-updates-batch-period', duration),
     endpointSliceUpdatesBatchPeriod: flagField('endpointslice-updates-batch-period', duration),
     minResyncPeriod: flagField('min-resync-period', duration),
+    clusterCIDR,
     horizontalPodAutoscalerDownscaleDelay: removedField(text),
     horizontalPodAutoscalerUpscaleDelay: removedField(text),
     horizontalPodAutoscalerUseRestClients: removedField(flag),
@@ -94,7 +97,7 @@ export const KubeControllerManager = section(
       ['image', OWN_IMAGE],
       ['tlsCertFile tlsPrivateKeyFile', OWN_SERVING_CERTIFICATE],
       [
-        `authenticationKubeconfig authorizationKubeconfig cidrAllocatorType cloudProvider clusterCIDR clusterName
+        `authenticationKubeconfig authorizationKubeconfig cidrAllocatorType cloudProvider clusterName
          configureCloudRoutes enableLeaderMigration externalCloudVolumePlugin master rootCAFile
          serviceAccountPrivateKeyFile`,
         OWN_WIRING,
@@ -149,6 +152,7 @@ export const KubeProxy = section(
       matching(/^\d{1,3}(\.\d{1,3}){3}(:\d{1,5})?$/, 'an IPv4 address with an optional port, such as 0.0.0.0:10249'),
       'Where metrics are served. Default `127.0.0.1:10249`.',
     ),
+    clusterCIDR,
     featureGates: optional(switches, "kube-proxy's feature gates."),
     logLevel: optional(integer(0, 10), 'Default 0.'),
     ...resourceFields,
@@ -160,7 +164,7 @@ export const KubeProxy = section(
         'ipvsExcludeCidrs ipvsMinSyncPeriod ipvsScheduler ipvsSyncPeriod',
         'it tunes IPVS, which kwarm does not use; for many Services, set proxyMode: nftables',
       ],
-      ['bindAddress clusterCIDR hostnameOverride master', OWN_WIRING],
+      ['bindAddress hostnameOverride master', OWN_WIRING],
     ],
   },
 );

@@ -40,6 +40,11 @@ const Manager = section(
   },
 );
 
+const Backups = section({
+  backupStore: optional(text, "It must be in `configBase`'s bucket."),
+  image: optional(text, `Ignored: ${NO_MANAGER}.`),
+});
+
 export const EtcdCluster = section(
   {
     name: required(
@@ -51,6 +56,7 @@ export const EtcdCluster = section(
     ),
     etcdMembers: optional(list(EtcdMember), "The members' volumes. A group that is left out gets the defaults."),
     manager: optional(Manager, 'Snapshots, metrics and tuning.'),
+    backups: optional(Backups, 'Ignored: snapshots go under `configBase`.'),
     cpuRequest: optional(quantity, "etcd's CPU request. Default `100m`."),
     memoryRequest: optional(quantity, "etcd's memory request. Default `100Mi`."),
     version: ignored(text, 'etcd has the version that goes with the Kubernetes release'),
@@ -61,7 +67,6 @@ export const EtcdCluster = section(
   },
   {
     lacks: [
-      ['backups', 'without it snapshots go under configBase; replicate that bucket to keep them elsewhere'],
       [
         'heartbeatInterval leaderElectionTimeout',
         'without it etcd keeps its own timing; set ETCD_HEARTBEAT_INTERVAL and ETCD_ELECTION_TIMEOUT in manager.env',

@@ -11,6 +11,7 @@ import { checkEtcd, checkEtcdGroups } from './etcd.js';
 import { checkFeatureGates } from './feature-gates.js';
 import { checkGpuDriver } from './gpu.js';
 import { checkGroupNames, checkKubeadmGroup } from './group.js';
+import { checkKopsWiring } from './kops-wiring.js';
 import { checkKubeDns } from './kube-dns.js';
 import { checkKubenet } from './kubenet.js';
 import { checkImageName } from './machine-image.js';
@@ -27,6 +28,7 @@ export const kubeadmChecks: KindChecks = {
     yield* checkKubenet(manifests);
     yield* checkApi(manifests);
     yield* checkEtcd(cluster);
+    yield* checkKopsWiring(cluster);
     yield* checkDiscovery(cluster);
     yield* checkServiceAccounts(cluster);
     yield* checkBastions(manifests);

@@ -16,6 +16,8 @@ export function* checkVpcRanges(cluster: Cluster): Generator<Finding> {
   }
   for (const [index, text] of additionalNetworkCIDRs.entries()) {
     const range = read(text);
+    // For an existing VPC the list only describes, so it may name the first range again.
+    if (networkID && text === networkCIDR) continue;
     const earlier = [networkCIDR, ...additionalNetworkCIDRs.slice(0, index)];
     const problem = range
       ? additionalRangeError(cluster, range, earlier)

@@ -101,7 +101,11 @@ export function resolveKubeadmCluster(manifests: Manifests): KubeadmCluster {
     ...resolveSharedSettings(manifests, { region: getClusterRegion(cluster), allowContainerRegistry: false }),
     clusterTagName: cluster.metadata.name,
     kubernetesVersion: getKubernetesVersion(cluster),
-    vpc: { id: spec.networkID, cidr: resolveNetworkCidr(cluster), additionalCIDRs: spec.additionalNetworkCIDRs ?? [] },
+    vpc: {
+      id: spec.networkID,
+      cidr: resolveNetworkCidr(cluster),
+      additionalCIDRs: (spec.additionalNetworkCIDRs ?? []).filter((range) => range !== spec.networkCIDR),
+    },
     subnets: listSubnets(cluster),
     ranges: resolveClusterRanges(cluster),
     kubeDns: spec.kubeDNS ?? {},
