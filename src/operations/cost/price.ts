@@ -49,11 +49,18 @@ function parseTiers(term: unknown, unit: string, currency: string): Tier[] | und
       perUnit: parseAmount(getMember(dimension, 'pricePerUnit', currency)),
     }))
     .sort((a, b) => a.from - b.from);
-  const isInUnit = dimensions.every((each) => String(getMember(each, 'unit')).toLowerCase() === unit.toLowerCase());
+  const isInUnit = dimensions.every((each) => normalizeUnit(getMember(each, 'unit')) === normalizeUnit(unit));
   const isWhole =
     tiers.at(-1)?.to === Infinity &&
     tiers.every(({ from, perUnit }, index) => from === (tiers[index - 1]?.to ?? 0) && Number.isFinite(perUnit));
   return isInUnit && isWhole ? tiers : undefined;
+}
+
+/** The list spells one unit in several ways: io2's storage is in `GB-month`, and the other types' in `GB-Mo`. */
+function normalizeUnit(unit: unknown): string {
+  return String(unit)
+    .toLowerCase()
+    .replace(/-month$/, '-mo');
 }
 
 function parseAmount(value: unknown): number {

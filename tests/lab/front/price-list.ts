@@ -46,7 +46,8 @@ const PRODUCTS = [
   ebs('Storage', 'sc1', 'VolumeUsage.sc1', 'GB-Mo', 0.015),
   ebs('Storage', 'standard', 'VolumeUsage', 'GB-Mo', 0.05),
   ebs('System Operation', 'standard', 'VolumeIOUsage', 'IOs', 0.00000005),
-  ebs('Storage', 'io2', 'VolumeUsage.io2', 'GB-Mo', 0.125),
+  // Its unit is that of a published answer for Ireland.
+  ebs('Storage', 'io2', 'VolumeUsage.io2', 'GB-month', 0.125),
   ebs('System Operation', 'io2', 'VolumeP-IOPS.io2', 'IOPS-Mo', 0.065),
   // As public repositories quote them from the price list.
   ebs('System Operation', 'io2', 'VolumeP-IOPS.io2.tier2', 'IOPS-Mo', 0.0455),
