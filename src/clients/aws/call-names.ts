@@ -14,14 +14,21 @@ export interface AwsClient {
   middlewareStack: { add: AddAt<'initialize'> & AddAt<'deserialize'> };
 }
 
+const INVALID_ENDPOINT =
+  "its endpoint is not a URL, such as https://HOST. Check the AWS_ENDPOINT_URL variables, and the profile's endpoint_url.";
+
 /** Makes each of a client's errors say which call failed, as an IAM action such as `ec2:CreateVpc`. */
 export function withCallNames<C extends AwsClient>(service: string, client: C): C {
   const middleware: Middleware = (next, context) => async (args) => {
     try {
       return await next(args);
     } catch (error) {
-      if (error instanceof Error && !(error instanceof ProfileError))
-        error.message = describeFailure(`${service}:${getActionName(context)}`, error, await readClientRegion(client));
+      if (!(error instanceof Error) || error instanceof ProfileError) throw error;
+      const call = `${service}:${getActionName(context)}`;
+      // This one is a TypeError, which callers would take for a bug.
+      if ('code' in error && error.code === 'ERR_INVALID_URL')
+        throw new Error(`${call} failed: ${INVALID_ENDPOINT}`, { cause: error });
+      error.message = describeFailure(call, error, await readClientRegion(client));
       throw error;
     }
   };

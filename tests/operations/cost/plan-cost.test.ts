@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { formatPlanCost } from '../../../src/cli/output/cost.js';
 import { formatPlanData } from '../../../src/cli/output/plan-data.js';
@@ -101,6 +101,16 @@ test('a price list that cannot be read is a notice, but an interrupt ends the pl
   });
   const cloud = { ...world.cloud, signal: AbortSignal.abort(new Error('Interrupted')) };
   await expect(priceChange({}, { pool: {} }, { cloud })).rejects.toThrow('Interrupted');
+});
+
+test('an endpoint that is not a URL is a notice, which names the setting', async () => {
+  const world = priceWorld();
+  world.pricing.restore();
+  vi.stubEnv('AWS_ENDPOINT_URL_PRICING', '127.0.0.1');
+  expect(await priceChange({}, { pool: {} }, world)).toMatchObject({
+    cost: { monthlyChange: null },
+    notices: [expect.stringMatching(/pricing:GetProducts failed: its endpoint is not a URL.*AWS_ENDPOINT_URL/)],
+  });
 });
 
 test("the library's plan has the cost, and so has each of its printed forms", async () => {
