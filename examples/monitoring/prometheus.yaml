@@ -17,4 +17,4 @@ scrape_configs:
         action: keep
       - source_labels: [__meta_kubernetes_node_address_InternalIP]
         target_label: __address__
-        replacement: $1:3989
+        replacement: $1:3985

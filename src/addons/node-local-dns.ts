@@ -1,7 +1,7 @@
-import { NODE_LOCAL_DNS, NODE_LOCAL_DNS_LABEL } from '../api/names.js';
+import { NODE_LOCAL_DNS, NODE_LOCAL_DNS_LABEL, PORTS } from '../api/names.js';
 import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
 import { SYSTEM_NAMESPACE } from '../api/settings/addons.js';
-import { listStubDomains, NODE_LOCAL_HEALTH_PORT, type NodeLocalDns, resolveAmount } from '../api/settings/kube-dns.js';
+import { listStubDomains, type NodeLocalDns, resolveAmount } from '../api/settings/kube-dns.js';
 import { sortedByKey } from '../api/values/sorted.js';
 import { type Addon, namedBy } from './addon.js';
 
@@ -55,7 +55,7 @@ function buildCorefile({ ranges, kubeDns }: KubeadmCluster, cache: NodeLocalDns)
         block([...known], 'cache 30', ...toCoreDns),
         block(['.'], 'cache 30', `forward . ${upstreamNameservers.join(' ') || '/etc/resolv.conf'}`),
       ];
-  const health = `health ${cache.localIP}:${NODE_LOCAL_HEALTH_PORT}`;
+  const health = `health ${cache.localIP}:${PORTS.dnsCacheHealth}`;
   // A Service that has just been made must not stay unknown for long.
   const own = block([ranges.dnsDomain], 'cache 30 {', '    denial 9984 5', '}', ...toCoreDns, health);
   return [own, ...outside, cache.additionalConfig ?? ''].join('');
@@ -64,7 +64,7 @@ function buildCorefile({ ranges, kubeDns }: KubeadmCluster, cache: NodeLocalDns)
 function buildPod(cache: NodeLocalDns, image: string, labels: object): object {
   const { localIP, cpuRequest, memoryRequest, podAnnotations } = cache;
   const scraping = { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(METRICS_PORT) };
-  const httpGet = { host: localIP, port: NODE_LOCAL_HEALTH_PORT, path: '/health' };
+  const httpGet = { host: localIP, port: PORTS.dnsCacheHealth, path: '/health' };
   const container = {
     name: 'node-cache',
     image,

@@ -59,8 +59,11 @@ export function cloudControllerTag(clusterId: string): string {
 /** kubelet runs a pod for each manifest in this folder. */
 export const STATIC_PODS_FOLDER = '/etc/kubernetes/manifests';
 
-/** Where the load balancers listen, and where a control-plane instance does. */
-export const PORTS = { apiFront: 443, apiServer: 6443, join: 3988, metrics: 3989 } as const;
+/**
+ * Where the load balancers listen, and where a control-plane instance does. The DNS cache's port is kOps's, so that a
+ * Corefile that was written for kOps passes the liveness probe.
+ */
+export const PORTS = { apiFront: 443, apiServer: 6443, metrics: 3985, join: 3988, dnsCacheHealth: 3989 } as const;
 
 /** Folders under `configBase` that only the control plane's role may read. */
 export const CONTROL_PLANE_FOLDERS = {

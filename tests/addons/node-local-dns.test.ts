@@ -1,6 +1,7 @@
 import { DescribeInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { PORTS } from '../../src/api/names.js';
 import { AssetBuilder } from '../../src/assets/builder.js';
 import { findLingeringCache } from '../../src/operations/update/kubeadm/node-local-dns.js';
 import { mockCloud } from '../aws/mock-cloud.js';
@@ -72,4 +73,10 @@ describe('while an instance sends its pods to the cache', () => {
       'localIP: instances send their pods',
     );
   });
+});
+
+test("on the control plane's network, the cache takes no port of the controller or the API server", () => {
+  const ports = [...corefile().matchAll(/(?:health|prometheus) \S*:(\d+)/g)].map(([, port]) => Number(port));
+  expect(ports).toContain(3989);
+  for (const port of [PORTS.apiServer, PORTS.join, PORTS.metrics]) expect(ports).not.toContain(port);
 });

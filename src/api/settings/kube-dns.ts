@@ -4,9 +4,6 @@ import { parseQuantity } from '../values/quantity.js';
 export type KubeDns = NonNullable<Cluster['spec']['kubeDNS']>;
 export type NodeLocalDns = NonNullable<KubeDns['nodeLocalDNS']> & { localIP: string };
 
-/** kOps's, so that a Corefile that was written for it passes the liveness probe. */
-export const NODE_LOCAL_HEALTH_PORT = 3989;
-
 /** Undefined where it is off. */
 export function resolveNodeLocalDns({ spec }: Cluster): NodeLocalDns | undefined {
   const fields = spec.kubeDNS?.nodeLocalDNS;

@@ -1,10 +1,11 @@
 import ipaddr from 'ipaddr.js';
 import { fieldError, type Finding, fieldNotice, type Path } from '../../finding.js';
 import type { Cluster } from '../../manifest.js';
+import { PORTS } from '../../names.js';
 import { resolveCilium } from '../../settings/addons.js';
 import { resolveClusterRanges } from '../../settings/cluster-ranges.js';
 import { listVpcRanges } from '../../settings/cluster.js';
-import { type KubeDns, NODE_LOCAL_HEALTH_PORT, normalizeDomain } from '../../settings/kube-dns.js';
+import { type KubeDns, normalizeDomain } from '../../settings/kube-dns.js';
 import { resolveCoreDnsResources, resolveNodeLocalDns } from '../../settings/kube-dns.js';
 import { contains, parseRange } from '../../values/cidr.js';
 import { parseQuantity } from '../../values/quantity.js';
@@ -96,8 +97,8 @@ function* listNodeLocalErrors(cluster: Cluster): Generator<Problem> {
     const problem = clash ? `lies in ${clash}, which is in use` : 'must be an IPv4 address';
     yield [['nodeLocalDNS', 'localIP'], `${problem}; choose one such as 169.254.20.10`];
   }
-  if (lacksPlugin(externalCoreFile, `health[ \\t]+\\S*:${NODE_LOCAL_HEALTH_PORT}`)) {
-    const message = `its probe would fail; add "health ${localIP}:${NODE_LOCAL_HEALTH_PORT}" to a server block`;
+  if (lacksPlugin(externalCoreFile, `health[ \\t]+\\S*:${PORTS.dnsCacheHealth}`)) {
+    const message = `its probe would fail; add "health ${localIP}:${PORTS.dnsCacheHealth}" to a server block`;
     yield [['nodeLocalDNS', 'externalCoreFile'], message];
   }
   yield* listAnnotationErrors(['nodeLocalDNS', 'podAnnotations'], podAnnotations);

@@ -109,7 +109,7 @@ test("Prometheus has the history's scale-outs and their times", async () => {
 });
 
 test("a worker may scrape the controller, promtool accepts its metrics, and the dashboard's queries run", async () => {
-  const text = await warm.run(`curl -fsS --max-time 10 http://${cluster.controlPlane().address}:3989/metrics`);
+  const text = await warm.run(`curl -fsS --max-time 10 http://${cluster.controlPlane().address}:3985/metrics`);
   expect(text).toContain('kwarm_controller_leader 1');
   expect((await promtool(['check', 'metrics'], `${text}\n`)).all).toBe('');
 
