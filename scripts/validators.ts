@@ -86,6 +86,8 @@ export async function compileValidators(): Promise<void> {
     stdin: { contents: `${code}\nexport const schemas = /* @__PURE__ */ JSON.parse(${manifests});`, resolveDir: '.' },
     bundle: true,
     format: 'esm',
+    // It is the largest part of what every command parses, and no one reads its names.
+    minifyIdentifiers: true,
     write: false,
   });
   await writeFile('src/api/validators.generated.js', outputFiles.map((file) => file.text).join(''));

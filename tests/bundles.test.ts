@@ -9,3 +9,10 @@ test.for(['agent', 'control-plane-agent', 'eks-agent', 'controller'])(
     expect(isAscii(readFileSync(`dist/${program}.mjs`))).toBe(true);
   },
 );
+
+// A function that is exported beside a schema brings all of TypeBox into each program that calls it.
+test('the schemas are compiled, so no program holds TypeBox', () => {
+  expect(readFileSync('dist/THIRD-PARTY-NOTICES.txt', 'utf8').match(/^(@sinclair\/typebox|yaml) /gm)).toEqual([
+    'yaml ',
+  ]);
+});

@@ -1,6 +1,6 @@
 import { type Finding, isWithinField } from '../finding.js';
 import type { Manifests } from '../manifest.js';
-import { getClusterKind, resolveManifests } from '../resolved/resolve.js';
+import { getClusterKind, type ResolvedManifests } from '../resolved/resolve.js';
 import { checkArtifactList } from './artifacts.js';
 import { checkAssets } from './assets.js';
 import { checkContainerd } from './containerd.js';
@@ -15,9 +15,8 @@ import { checkImageList, checkWorkloadSelectors } from './warm-pool.js';
 import { checkWarmUpList } from './warm-ups.js';
 
 /** Runs the checks that the schema cannot express. */
-export function* checkManifests(manifests: Manifests): Generator<Finding> {
+export function* checkManifests(manifests: Manifests, resolved: ResolvedManifests): Generator<Finding> {
   const { cluster, groups } = manifests;
-  const resolved = resolveManifests(manifests);
   const kindChecks = getKindChecks(resolved.cluster.kind);
   yield* checkAssets(cluster);
   yield* checkAdditionalPolicies(cluster);

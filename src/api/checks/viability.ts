@@ -16,9 +16,8 @@ import { checkPoolSizes } from './pool-size.js';
  * Refusals that a stored manifest may predate. They stop a plan, and the saving of a manifest at fault. They do not
  * stop reading or deleting a cluster, so that its manifests can be mended one at a time.
  */
-export function* checkViability(manifests: Manifests): Generator<Finding> {
+export function* checkViability(manifests: Manifests, resolved = resolveManifests(manifests)): Generator<Finding> {
   const { cluster } = manifests;
-  const resolved = resolveManifests(manifests);
   yield* checkPoolSizes(manifests);
   yield* checkNoEffect(manifests);
   yield* checkLatestTags(manifests);

@@ -69,13 +69,3 @@ export type Applied = NonNullable<ClusterRecord['applied']>;
 export type ImmutableFields = KubeadmFields | EksFields;
 export type KubeadmFields = Static<typeof KubeadmFields>;
 export type EksFields = Static<typeof EksFields>;
-
-/** Undefined unless kwarm runs the control plane itself, and has applied it. */
-export function findOwnControlPlane(applied?: ImmutableFields): KubeadmFields | undefined {
-  return applied?.kind === 'eks' ? undefined : applied;
-}
-
-/** Who runs the control plane of a cluster that has been applied. */
-export function getAppliedKind({ kind = 'kubeadm' }: ImmutableFields): NonNullable<ImmutableFields['kind']> {
-  return kind;
-}

@@ -3,6 +3,7 @@ import { KwarmError } from '../errors.js';
 import type { Finding, Problem } from '../finding.js';
 import { type AnyManifest, byName, CLUSTER_LABEL, isCluster, isGroup, isSshCredential } from '../manifest.js';
 import { type Manifests, formatManifestTitle } from '../manifest.js';
+import { type AnyCluster, type ResolvedManifests, resolveManifests } from '../resolved/resolve.js';
 import { parseDocuments, throwOnErrors, type Source } from './document.js';
 import { checkSchema } from './schema-check.js';
 import { fillZones } from './subnet-zones.js';
@@ -22,7 +23,7 @@ export interface LoadedManifests extends Manifests {
 }
 
 /** A check across objects that lives outside this folder. */
-export type ManifestsCheck = (manifests: Manifests) => Iterable<Finding>;
+export type ManifestsCheck = (manifests: Manifests, resolved: ResolvedManifests<AnyCluster>) => Iterable<Finding>;
 
 export function readDraft(sources: Source[]): Draft {
   const parsed = sources.map(parseDocuments);
@@ -90,7 +91,8 @@ export function assembleManifests(draft: Draft, checks: ManifestsCheck[] = []): 
     }
   }
   const manifests = { cluster, groups, sshCredential };
-  const across = [checkManifests, ...checks].flatMap((check) => [...check(manifests)]);
+  const resolved = resolveManifests(manifests);
+  const across = [checkManifests, ...checks].flatMap((check) => [...check(manifests, resolved)]);
   return { ...manifests, notices: throwOnErrors(withRefusals(manifests, [...findings, ...across]), draft.problems) };
 }
 

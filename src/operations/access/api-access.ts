@@ -1,4 +1,5 @@
-import { getAppliedKind, type ImmutableFields } from '../../api/formats/cluster-record.js';
+import { getAppliedKind } from '../../api/formats/applied-kind.js';
+import type { ImmutableFields } from '../../api/formats/cluster-record.js';
 import type { ResolvedCluster } from '../../api/resolved/cluster.js';
 import { connect } from '../connect.js';
 import { type ClusterOptions, openCluster } from '../options.js';

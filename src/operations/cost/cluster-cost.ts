@@ -1,4 +1,4 @@
-import { getAppliedKind } from '../../api/formats/cluster-record.js';
+import { getAppliedKind } from '../../api/formats/applied-kind.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { listResources } from '../../aws/resources.js';
 import { SECOND } from '../../clients/clock.js';

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { type Applied, findOwnControlPlane } from '../../api/formats/cluster-record.js';
+import { findOwnControlPlane } from '../../api/formats/applied-kind.js';
+import type { Applied } from '../../api/formats/cluster-record.js';
 import { ETCD_KEYS } from '../../api/formats/etcd-store.js';
 import type { KeptRecord } from '../../api/formats/kept-record.js';
 import { TAGS } from '../../api/names.js';

@@ -1,4 +1,5 @@
-import { type ClusterRecord, getAppliedKind } from '../../api/formats/cluster-record.js';
+import { getAppliedKind } from '../../api/formats/applied-kind.js';
+import type { ClusterRecord } from '../../api/formats/cluster-record.js';
 import { AUTHORITIES_KEY, SECRET_KEYS } from '../../api/names.js';
 import type { ResolvedCluster } from '../../api/resolved/cluster.js';
 import { listChanges } from '../../engine/plan.js';

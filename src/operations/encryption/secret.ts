@@ -1,5 +1,6 @@
 import { KwarmError } from '../../api/errors.js';
-import { type ClusterRecord, findOwnControlPlane } from '../../api/formats/cluster-record.js';
+import { findOwnControlPlane } from '../../api/formats/applied-kind.js';
+import type { ClusterRecord } from '../../api/formats/cluster-record.js';
 import { type EncryptionConfig, findKeys, IDENTITY } from '../../api/formats/encryption-config.js';
 import { listMissingKeys, toKeyTable } from '../../api/formats/encryption-config.js';
 import { readEncryptionConfig } from '../../api/reading/encryption-config.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { KwarmError } from '../../api/errors.js';
-import { findOwnControlPlane } from '../../api/formats/cluster-record.js';
+import { findOwnControlPlane } from '../../api/formats/applied-kind.js';
 import {
   ETCD_KEYS,
   parseRestoreAnswer,

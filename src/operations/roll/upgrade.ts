@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { KwarmError } from '../../api/errors.js';
-import { findOwnControlPlane } from '../../api/formats/cluster-record.js';
+import { findOwnControlPlane } from '../../api/formats/applied-kind.js';
 import { parseMinorVersion } from '../../api/settings/cluster.js';
 import { allowsRoll } from '../../api/settings/rolling-update.js';
 import { type Group, readOwnedGroups } from '../../aws/autoscaling/reads.js';

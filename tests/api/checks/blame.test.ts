@@ -4,6 +4,7 @@ import { checkManifests } from '../../../src/api/checks/manifests.js';
 import { checkViability } from '../../../src/api/checks/viability.js';
 import { formatPath } from '../../../src/api/finding.js';
 import { createDraft } from '../../../src/api/reading/load.js';
+import { resolveManifests } from '../../../src/api/resolved/resolve.js';
 import { schemas } from '../../../src/api/validators.generated.js';
 import { checkAgainstCatalog } from '../../../src/assets/checks/catalog.js';
 import { cluster, controlPlane, listManifestErrors, group, manifests } from '../../manifests.js';
@@ -57,8 +58,9 @@ test('every error is at a field that was written, or says that its field is miss
     const draft = createDraft(JSON.parse(written));
     if (draft.findings.some(({ severity }) => severity === 'error')) continue;
     const [own, ...groups] = draft.manifests;
+    const checked = { cluster: own, groups };
     const findings = [checkManifests, checkAgainstCatalog, checkViability].flatMap((check) => [
-      ...check({ cluster: own, groups }),
+      ...check(checked, resolveManifests(checked)),
     ]);
     for (const { severity, manifest, path, message } of findings) {
       if (severity !== 'error') continue;

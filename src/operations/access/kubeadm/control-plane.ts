@@ -1,6 +1,6 @@
 import { KwarmError, errorMessage } from '../../../api/errors.js';
 import { ADDON_STATUS, ADDONS_KEY, listAddonProblems } from '../../../api/formats/addon-status.js';
-import { findOwnControlPlane } from '../../../api/formats/cluster-record.js';
+import { findOwnControlPlane } from '../../../api/formats/applied-kind.js';
 import { ETCD_KEYS } from '../../../api/formats/etcd-store.js';
 import { systemClock } from '../../../clients/clock.js';
 import { configMapsPath, objectPath } from '../../../kube/objects.js';

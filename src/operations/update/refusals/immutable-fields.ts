@@ -1,5 +1,6 @@
 import { fieldError, type Finding } from '../../../api/finding.js';
-import { getAppliedKind, type ImmutableFields } from '../../../api/formats/cluster-record.js';
+import { getAppliedKind } from '../../../api/formats/applied-kind.js';
+import type { ImmutableFields } from '../../../api/formats/cluster-record.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
 import type { ResolvedCluster } from '../../../api/resolved/cluster.js';
 import { getPlanner } from '../planners.js';
