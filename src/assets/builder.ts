@@ -30,6 +30,7 @@ export class AssetBuilder {
   private readonly kubernetesVersion: string;
   private readonly mirrors: Mirrors;
   private readonly checksums: Record<string, string>;
+  private foundRelease?: Release;
 
   /** `lookedUp` holds the hashes that neither the manifest nor the catalog gives. */
   constructor(manifests: ResolvedManifests<AnyCluster>, lookedUp: Record<string, string> = {}) {
@@ -42,7 +43,7 @@ export class AssetBuilder {
 
   /** Only for a cluster whose Kubernetes kwarm installs. */
   get release(): Release {
-    return getRelease(this.kubernetesVersion);
+    return (this.foundRelease ??= getRelease(this.kubernetesVersion));
   }
 
   image(canonical: string): string {

@@ -14,6 +14,7 @@ import { namedSettings } from '../../settings/containerd.js';
 import { type Addition, createKeyFinding, type GroupConfig, isSandboxImage } from './group-config.js';
 
 export function* checkAdditions(config: GroupConfig): Generator<Finding> {
+  if (config.additions.length === 0) return;
   yield* checkConflicts(config);
   for (const addition of config.additions) {
     yield* checkPluginName(config, addition);
