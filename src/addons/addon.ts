@@ -63,7 +63,7 @@ export interface ReleaseContext extends AddonContext {
   proxy: EgressProxyConfig | undefined;
 }
 
-export type ReleaseSettings = Omit<AddonRelease, 'name' | 'namespace' | 'chart' | 'needs'>;
+export type ReleaseSettings = Omit<AddonRelease, 'name' | 'namespace' | 'builtIn' | 'chart' | 'needs'>;
 
 /** `field` is kept only where the manifest has given it a `value`. */
 export function namedBy(field: Path, value: string | undefined): Pick<AddonImage, 'field'> {

@@ -59,9 +59,26 @@ test("a user's chart is hidden under the name of one of kwarm's add-ons too", as
 });
 
 test('documents without a secret are printed as they are', () => {
-  const spec = { sysctlParameters: ['net.core.somaxconn=1'], cloudControllerManager: { enabled: false } };
+  const addons = { clusterAutoscaler: { enabled: true }, certManager: { enabled: true } };
+  const spec = { sysctlParameters: ['net.core.somaxconn=1'], ...addons };
   const { changes } = planManifests(manifests(spec, { containerd: { root: '/data' } }));
   expect(changes.map(maskChange)).toEqual(changes);
+});
+
+test("Cilium's free text is hidden in a cluster without charts of the user's", async () => {
+  expect(await preview(manifests({ networking: { cilium: { extraConfig: { token: 'CANARY' } } } }))).not.toMatch(
+    CANARY,
+  );
+});
+
+test.each([
+  'releases: [{ values: { a: CANARY } }]',
+  'releases:\n  - values: { a: CANARY }',
+  'releases:\n- values: { a: CANARY }',
+])('an unmarked release is hidden, however it is written: %j', (releases) => {
+  const fields = { Contents: `formatVersion: 1\n${releases}\n` };
+  const masked = maskChange({ action: 'create', kind: 'ClusterFile', name: 'a', before: {}, fields });
+  expect(masked.fields.Contents).toContain('values: (sensitive value');
 });
 
 test("nodeadm's settings are shown, but for containerd's", () => {

@@ -10,6 +10,8 @@ const Label = Type.String({ pattern: '^[a-z0-9]([a-z0-9-]*[a-z0-9])?$' });
 const AddonRelease = Type.Object({
   name: Label,
   namespace: Label,
+  /** It is one of kwarm's add-ons. The values of any other release may hold secrets. */
+  builtIn: Type.Optional(Type.Literal(true)),
   /** Without one, the release is its `objects` alone. */
   chart: Type.Optional(RemoteFile),
   /** The releases that must be serving before this one is installed, as `NAMESPACE.NAME`. */

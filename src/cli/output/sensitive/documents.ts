@@ -20,6 +20,10 @@ type Mapping = Record<string, unknown>;
 /** Parsing would be most of the cost of printing a plan of many groups. */
 const MAY_BE_SENSITIVE = /^(fileAssets|hooks|sysctls|warmPoolWarmUp|warmUp):|^ +config(Additions|Override):/m;
 
+/** A list that kwarm did not write, a release that is not built in, or Cilium's free text. */
+const MAY_HOLD_VALUES =
+  /^releases:(?!\n- )|^- (?!name: .*\n {2}namespace: .*\n {2}builtIn: true\n)|extraConfig:(?! \{\}$)/m;
+
 /** Such as net.ipv4.tcp_fastopen_key and net.ipv6.conf.all.stable_secret. */
 const SECRET_SYSCTL = /_(key|secret)$/;
 
@@ -65,12 +69,13 @@ function isPlainSetting(key: string, value: unknown): boolean {
 }
 
 export function maskAddons(text: string, mask: Mask, otherText?: string): string {
+  if (text.startsWith('formatVersion: ') && !MAY_HOLD_VALUES.test(`${text}${otherText ?? ''}`)) return text;
   const document = parseDocument(text);
   if (!document) return mask('the document', text);
   const others = listMappings(otherText === undefined ? [] : parseDocument(otherText)?.releases);
   for (const release of listMappings(document.releases)) {
     const other = others.find((each) => formatReleaseTitle(each) === formatReleaseTitle(release));
-    if (isBuiltIn(release) && (!other || isBuiltIn(other))) {
+    if (release.builtIn && (!other || other.builtIn)) {
       // The one place where an add-on takes free text.
       if (isMapping(release.values)) hideEach(release.values.extraConfig, formatReleaseTitle(release), mask);
     } else if (other && !isDeepStrictEqual(release.values, other.values)) {
@@ -84,11 +89,6 @@ export function maskAddons(text: string, mask: Mask, otherText?: string): string
     } else if (!isDeepStrictEqual(release.values, {})) hide(release, 'values', formatReleaseTitle(release), mask);
   }
   return yamlText(document);
-}
-
-/** Goes by fields that only kwarm's own releases have. A user's chart may have the same name as one of them. */
-function isBuiltIn({ essential, objects, kustomization }: Mapping): boolean {
-  return Boolean(essential ?? objects ?? (isMapping(kustomization) && kustomization.patches));
 }
 
 function formatReleaseTitle({ namespace, name }: Mapping): string {

@@ -76,6 +76,7 @@ function buildAddonReleases(context: KubeadmModelContext, outputs: ApplyTimeOutp
     return {
       name: addon.name,
       namespace: addon.namespace,
+      builtIn: true,
       chart: addon.chart && assets.download(addon.chart),
       needs: needs.length > 0 ? needs : undefined,
       ...addon.configure(releaseContext),
