@@ -15,6 +15,9 @@ export function createColours(stream: NodeJS.WriteStream): Colours {
 // eslint-disable-next-line no-control-regex -- All control characters but the tab and the line feed, and the marks that reorder text.
 const CONTROL_CHARACTERS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
+/** Each smaller write would wake the reader of a pipe. */
+const PIPE_CAPACITY = 65_536;
+
 /** Shows control characters as escapes, so that text from a manifest or from AWS cannot control the terminal. */
 export function escapeControlCharacters(text: string): string {
   return text.replaceAll(CONTROL_CHARACTERS, (character) => {
@@ -34,7 +37,15 @@ export function printColoured(text: string): void {
 
 /** Waits for the reader after each piece, so that a long result does not pile up in memory. */
 export async function printChunks(pieces: Iterable<string>): Promise<void> {
-  for (const piece of pieces) await new Promise((resolve) => process.stdout.write(piece, resolve));
+  const write = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
+  let pending = '';
+  for (const piece of pieces) {
+    pending += piece;
+    if (pending.length < PIPE_CAPACITY) continue;
+    await write(pending);
+    pending = '';
+  }
+  await write(pending);
 }
 
 /** Prints anything that is not a result to stderr. */
