@@ -35,7 +35,7 @@ export function printColoured(text: string): void {
   process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
 
-/** Waits for the reader after each piece, so that a long result does not pile up in memory. */
+/** Waits for the reader after each write, so that a long result does not pile up in memory. */
 export async function printChunks(pieces: Iterable<string>): Promise<void> {
   const write = (text: string) => new Promise((resolve) => process.stdout.write(text, resolve));
   let pending = '';
