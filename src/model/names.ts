@@ -13,7 +13,7 @@ export interface ServiceAccount {
 
 const LIMITS = { iamRole: 64, launchTemplate: 128 };
 
-export function withClusterSuffix(cluster: ResolvedCluster, name: string): string {
+export function withClusterSuffix(cluster: Pick<ResolvedCluster, 'name'>, name: string): string {
   return `${name}.${cluster.name}`;
 }
 

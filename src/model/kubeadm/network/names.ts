@@ -3,7 +3,7 @@ import { withClusterSuffix } from '../../names.js';
 
 export type ApiSide = 'internal' | 'public';
 
-export function apiBalancerName(cluster: KubeadmCluster, side: ApiSide): string {
+export function apiBalancerName(cluster: Pick<KubeadmCluster, 'name'>, side: ApiSide): string {
   return withClusterSuffix(cluster, side === 'public' ? 'api' : 'api.internal');
 }
 

@@ -4,6 +4,7 @@ import type { ClusterRecord } from '../../../api/formats/cluster-record.js';
 import { API_ACCESS_ADVICE, isApiClosed } from '../../../api/settings/api-access.js';
 import { loadBalancer } from '../../../aws/balancing/load-balancer.js';
 import { MINUTE } from '../../../clients/clock.js';
+import { apiBalancerName, type ApiSide } from '../../../model/kubeadm/network/names.js';
 import { readAuthorities } from '../../../state/authorities.js';
 import { wasAppliedByFirstRelease } from '../../versions/installation.js';
 import { type AppliedCluster, type KubernetesApi, notAppliedError } from '../kubernetes-api.js';
@@ -18,8 +19,9 @@ export async function findKubeadmApi(
   const authorities = await readAuthorities(state);
   if (!authorities) throw notAppliedError(state, 'has not been applied');
   const balancers = await loadBalancer.list(cloud);
-  const host = (scheme: string) => balancers.find(({ fields }) => fields.Scheme === scheme)?.outputs.host;
-  const chosen = (internal ? undefined : host('internet-facing')) ?? host('internal');
+  const findHost = (side: ApiSide) =>
+    balancers.find(({ name }) => name === apiBalancerName({ name: cloud.clusterName }, side))?.outputs.host;
+  const chosen = (internal ? undefined : findHost('public')) ?? findHost('internal');
   if (!chosen) throw notAppliedError(state, 'has no load balancer for its API');
   return createKubeadmApi(`https://${chosen}`, authorities.kubernetes, record);
 }
