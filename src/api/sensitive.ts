@@ -49,7 +49,7 @@ export function withoutValues(message: string, values: unknown): string {
   return texts
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), Buffer.from(text).toString('base64')])
     .sort((a, b) => b.length - a.length)
-    .reduce((rest, text) => rest.replaceAll(text, MASK), message);
+    .reduce((rest, text) => rest.replaceAll(text, text.endsWith('\n') ? `${MASK}\n` : MASK), message);
 }
 
 function* listStrings(value: unknown): Generator<string> {

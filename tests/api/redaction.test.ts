@@ -44,3 +44,7 @@ test('a known secret is masked line by line, percent-encoded and in base64', () 
     'a: *\nb: *\n* *',
   );
 });
+
+test('a file that is printed whole does not take the next line with it', () => {
+  expect(redact('before\nthe-whole-file\nafter', ['the-whole-file\n'])).toBe('before\n(sensitive)\nafter');
+});

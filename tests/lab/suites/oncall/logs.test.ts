@@ -55,9 +55,10 @@ test('a missing Node.js abandons the launch at once, and the log and both lists 
 test('the log of an abandoned instance that is gone says why, and how old it is', async () => {
   const instance = await launched('nodes');
   await instance.reaches('Warmed:Terminated', { seconds: 90 });
+  // systemd's own lines reach the journal by another socket, so they can stand anywhere between the hook's.
   expect(await cluster.kwarm(['logs', instance.id])).toMatchObject({
     stdout: expect.stringMatching(
-      /Starting for the group nodes.*The hook login\.service failed: .*refused \| \(sensitive\)/s,
+      /Starting for the group nodes[^]*The hook login\.service failed: .*refused \|.* \(sensitive\)/,
     ),
     stderr: expect.stringMatching(/uploaded this \d+ (s|min) ago/),
   });
