@@ -94,7 +94,8 @@ export async function reportCrash({ reporter, logUploader, log, clock }: Agent, 
 async function waitForTargetState(agent: Agent, signal: AbortSignal): Promise<void> {
   agent.content.prefetch();
   agent.prepare().catch((error: unknown) => {
-    agent.log.warn(errorMessage(error));
+    // A stage that has taken over awaits the same run, and logs its failure.
+    if (!signal.aborted) agent.log.warn(`Cannot prepare the instance yet: ${errorMessage(error)}`);
     agent.reporter.update({ reason: errorMessage(error) });
   });
   // The target is usually known by now, and its stage sends the heartbeats.

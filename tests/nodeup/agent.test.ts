@@ -392,6 +392,28 @@ test.each([undefined, new Error('HTTP 503'), 'Warmed:Terminated', 'Terminated', 
   },
 );
 
+describe('a failure to prepare', () => {
+  /** As on an instance, the callers share one run. */
+  function bootAndFail() {
+    const booted = boot();
+    const run = taking(5)().then(() => Promise.reject(new Error('bad hook')));
+    booted.prepare.mockReturnValue(run);
+    return { ...booted, listFailures: () => booted.log.lines.filter((line) => line.includes('bad hook')) };
+  }
+
+  test.each([
+    ['Warmed:Stopped', 'error: bad hook'],
+    ['InService', 'error: bad hook'],
+    ['Standby', 'warn: Cannot stay in the cluster yet: bad hook'],
+    [undefined, 'warn: Cannot prepare the instance yet: bad hook'],
+  ])('is logged once when the target is %s', async (target, line) => {
+    const { group, listFailures, pass } = bootAndFail();
+    group.target = target;
+    await pass(10);
+    expect(listFailures()).toEqual([line]);
+  });
+});
+
 /** The agent starts as soon as time first passes. */
 test.for([
   ['parks', async () => {}, 2000, WARMED],
