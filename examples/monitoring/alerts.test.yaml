@@ -31,7 +31,7 @@ tests:
         exp_alerts:
           - exp_labels: { group: gpu, severity: warning }
             exp_annotations:
-              summary: The pool of gpu is short, and its launches keep failing.
+              summary: The pool of gpu is short, and its new instances fail to launch or to warm.
               description: Run `kwarm get warmpools` for the cause.
       - { eval_time: 55m, alertname: KwarmPoolNotReady }
       - eval_time: 65m
@@ -41,6 +41,39 @@ tests:
             exp_annotations:
               summary: The pool of gpu has had too few ready instances for an hour.
               description: Run `kwarm validate cluster --pools` for the cause and the cure.
+
+  - name: a short pool without a launch hook alerts once an instance has failed, and a full or merely outdated one does not
+    interval: 1m
+    input_series:
+      - series: kwarm_abandoned_launches_total{instance="a", group="gpu", into="pool", cause="bootstrap"}
+        values: 0x30
+      - series: kwarm_pool_failed_instances{instance="a", group="gpu"}
+        values: 0x4 1x25
+      - series: kwarm_pool_instances{instance="a", group="gpu", state="ready"}
+        values: 0x30
+      - series: kwarm_pool_wanted_instances{instance="a", group="gpu"}
+        values: 1x30
+      - series: kwarm_pool_failed_instances{instance="a", group="full"}
+        values: 1x30
+      - series: kwarm_pool_instances{instance="a", group="full", state="ready"}
+        values: 1x30
+      - series: kwarm_pool_wanted_instances{instance="a", group="full"}
+        values: 1x30
+      - series: kwarm_pool_failed_instances{instance="a", group="outdated"}
+        values: 0x30
+      - series: kwarm_pool_instances{instance="a", group="outdated", state="ready"}
+        values: 0x30
+      - series: kwarm_pool_wanted_instances{instance="a", group="outdated"}
+        values: 1x30
+    alert_rule_test:
+      - { eval_time: 19m, alertname: KwarmPoolCannotWarm }
+      - eval_time: 21m
+        alertname: KwarmPoolCannotWarm
+        exp_alerts:
+          - exp_labels: { group: gpu, severity: warning }
+            exp_annotations:
+              summary: The pool of gpu is short, and its new instances fail to launch or to warm.
+              description: Run `kwarm get warmpools` for the cause.
 
   - name: cold scale-outs alert only for a group that has a pool
     interval: 1m

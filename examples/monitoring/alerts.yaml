@@ -2,16 +2,21 @@
 groups:
   - name: kwarm
     rules:
+      # Without a launch hook, an instance that fails is parked, and no launch is abandoned.
       - alert: KwarmPoolCannotWarm
         expr: |
-          sum without (instance, into, cause) (increase(kwarm_abandoned_launches_total{into="pool", cause!="other"}[1h])) >= 2
+          (
+            sum without (instance, into, cause) (increase(kwarm_abandoned_launches_total{into="pool", cause!="other"}[1h])) >= 2
+            or
+            max without (instance) (kwarm_pool_failed_instances) > 0
+          )
           and
           max without (instance, state) (kwarm_pool_instances{state="ready"}) < max without (instance) (kwarm_pool_wanted_instances)
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: The pool of {{ $labels.group }} is short, and its launches keep failing.
+          summary: The pool of {{ $labels.group }} is short, and its new instances fail to launch or to warm.
           description: Run `kwarm get warmpools` for the cause.
 
       - alert: KwarmPoolNotReady

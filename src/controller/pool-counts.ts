@@ -14,6 +14,7 @@ import { hasPool } from '../pool/snapshot.js';
 import { createStalenessJudge } from '../pool/staleness.js';
 import { listWarmInstances, type PoolClients, type PoolNames } from '../refresh/observe.js';
 import { surveyPool } from '../refresh/survey.js';
+import { hasFailedToWarm } from './metrics/causes.js';
 import type { PublishedPools } from './published-pools.js';
 import type { ReadTemplateVersion } from './template-versions.js';
 
@@ -23,8 +24,8 @@ export interface PoolCountContext extends PoolClients {
   log: Pick<Log, 'warn'>;
 }
 
-/** The numbers of `get warmpools`. */
-export type PoolCount = Record<PoolStatus | 'wanted', number>;
+/** The numbers of `get warmpools`. `failed` are those of the outdated that no hook abandoned when they could not warm. */
+export type PoolCount = Record<PoolStatus | 'wanted' | 'failed', number>;
 
 interface Reading {
   /** The last that could be read. */
@@ -125,7 +126,7 @@ export class PoolCounts {
     ]);
 
     const warming = warm.filter(({ state }) => state.phase === 'warming').length;
-    const count = { wanted: statedPoolSize(group, survey.record), ready: 0, outdated: 0, stale: 0, warming };
+    const count = { wanted: statedPoolSize(group, survey.record), ready: 0, outdated: 0, stale: 0, warming, failed: 0 };
     const judge = createStalenessJudge(group, (id, versions) => this.compareVersions(id, versions));
     for (const { id, state, described } of parked) {
       const facts = states.get(id);
@@ -134,6 +135,7 @@ export class PoolCounts {
       const isStale = predatesContent(survey, report) || (await judge(described, facts)) !== undefined;
       const status = classifyWarmInstance({ state, isStale }, report, survey);
       if (status) count[status] += 1;
+      if (status === 'outdated' && hasFailedToWarm(report)) count.failed += 1;
     }
     return count;
   }

@@ -35,6 +35,11 @@ export function classifyLaunchFailure(launch: Launch, report: StoredReport | und
   return match(BY_AGENT, agentReason) ?? (HOOK_TIMEOUT.test(failure) ? 'timeout' : 'other');
 }
 
+/** The bootstrap script tries for minutes before it gives up, and AWS may stop an instance that no hook holds sooner. */
+export function hasFailedToWarm({ phase, reason = '' }: StoredReport = {}): boolean {
+  return phase === 'abandoned' || phase === 'failed' || BY_AGENT.bootstrap.test(reason);
+}
+
 /** Takes the reason of the Node's condition. */
 export function classifyDrain(reason: string | undefined): string {
   return match(BY_CONDITION, reason) ?? 'other';

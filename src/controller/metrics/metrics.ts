@@ -53,6 +53,11 @@ export class Metrics {
 
   private readonly wanted = this.gauge('kwarm_pool_wanted_instances', "The pool's stated size.", ['group']);
   private readonly instances = this.gauge('kwarm_pool_instances', "The pool's instances.", ['group', 'state']);
+  private readonly failed = this.gauge(
+    'kwarm_pool_failed_instances',
+    "The pool's outdated instances that were parked although they failed to warm.",
+    ['group'],
+  );
 
   constructor() {
     for (const cause of DRAIN_CAUSES) for (const outcome of DRAIN_OUTCOMES) this.drains.inc({ cause, outcome }, 0);
@@ -72,8 +77,10 @@ export class Metrics {
 
   /** Without a count, the pool's gauges go. */
   setPool(group: string, count: PoolCount | undefined): void {
-    if (count) this.wanted.set({ group }, count.wanted);
-    else this.wanted.remove({ group });
+    for (const name of ['wanted', 'failed'] as const) {
+      if (count) this[name].set({ group }, count[name]);
+      else this[name].remove({ group });
+    }
     for (const state of POOL_STATES) {
       if (count) this.instances.set({ group, state }, count[state]);
       else this.instances.remove({ group, state });

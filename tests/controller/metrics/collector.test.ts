@@ -94,7 +94,24 @@ test.for([
   expect(status).toMatchObject(expected);
   expect(await scrape(await lead(), /^kwarm_pool/)).toEqual({
     'kwarm_pool_wanted_instances{group="gpu"}': status.wanted,
+    'kwarm_pool_failed_instances{group="gpu"}': 0,
     ...Object.fromEntries(states.map((state) => [`kwarm_pool_instances{group="gpu",state="${state}"}`, status[state]])),
+  });
+});
+
+const NO_AGENT = 'The agent did not start: Cannot download node.tar.gz (exit status 1)';
+const parkedIn = (phase, reason) => ({ report: { phase, reason, images: [] } });
+
+test.for([
+  ['whose agent had not started yet', { instances: [parkedIn('preparing', NO_AGENT)] }, 1],
+  ['whose bootstrap script gave up', { instances: [{}], abandoned: { 'i-a0': NO_AGENT } }, 1],
+  ['whose agent gave up', { instances: [parkedIn('failed', 'Cannot pull app:1')] }, 1],
+  ['that is still pulling', { instances: [parkedIn('preparing')] }, 0],
+  ['that warmed, and cannot pull a later image', { instances: [parkedIn('warm', 'Cannot pull app:1')] }, 0],
+  ['that failed under earlier settings', { instances: [{ ...parkedIn('failed', 'bad hook'), isStale: true }] }, 0],
+])('whether a parked instance %s counts as failed', async ([, gpu, expected]) => {
+  expect(await scrape(await cluster(gpu).lead(), /^kwarm_pool_failed/)).toEqual({
+    'kwarm_pool_failed_instances{group="gpu"}': expected,
   });
 });
 

@@ -15,7 +15,7 @@ const queries = [
 
 const metrics = new Metrics();
 metrics.addGroup('gpu');
-metrics.setPool('gpu', { wanted: 1, ready: 1, outdated: 0, stale: 0, warming: 0 });
+metrics.setPool('gpu', { wanted: 1, ready: 1, outdated: 0, stale: 0, warming: 0, failed: 0 });
 const series = Object.keys(await scrape(metrics));
 
 /** Leaves the names of metrics, and their selectors. */
