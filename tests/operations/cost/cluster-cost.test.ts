@@ -105,10 +105,13 @@ test('instances of an earlier type count as their replacements, and a note says 
   expect(notes[0]).toContain('nodes still runs g5.xlarge.');
 });
 
-test('Spot counts at the On-Demand price, and a note says so', async () => {
-  const { monthly, notes } = await price({ desired: 1, template: { SpotPrice: 0.01 } });
-  expect(monthly).toEqual(cents(INSTANCE + VOLUME));
-  expect(notes[0]).toContain('Spot instances count at the On-Demand price');
+test.each([
+  ['maxPrice', { template: { SpotPrice: 0.01 } }],
+  ['a mixed policy', { group: { MixedInstanceOverrides: ['m5.large'], MixedOnDemandAboveBase: 50 } }],
+])('Spot by %s counts at the On-Demand price, and the output says so', async (_, settings) => {
+  const cost = await price({ desired: 1, ...settings });
+  expect(cost.monthly).toEqual(cents(INSTANCE + VOLUME));
+  expect(formatClusterCost(cost)).toMatch(/m5\.large \(may be Spot\).*\nSpot instances count at the On-Demand price/s);
 });
 
 test.each([
