@@ -1,3 +1,5 @@
+import { LOG_RETENTION_DAYS } from '../../../api/formats/instance-log.js';
+import { reportPrefix } from '../../../api/names.js';
 import type { Cloud } from '../../../aws/cloud.js';
 import type { RunningEksCluster } from '../../../aws/eks/cluster.js';
 import type { Plan } from '../../../engine/plan.js';
@@ -9,7 +11,8 @@ import { splitPlanByGroup } from '../impact/group-plan.js';
 /** What a new group needs of the cluster, and kwarm cannot give it. */
 export function setupNotices(plan: Plan<Cloud>, modelContext: EksModelContext): string[] {
   const { cluster, groups, facts } = modelContext;
-  const created = splitPlanByGroup(plan).flatMap(({ name, scaling }) => (scaling.before ? [] : name));
+  const planned = splitPlanByGroup(plan);
+  const created = planned.flatMap(({ name, scaling }) => (scaling.before ? [] : name));
   const withGpus = groups.flatMap(({ name, offersGpus }) => (offersGpus && created.includes(name) ? name : []));
   const notices = ecrCacheNotices(modelContext, 'Node', eksPermissions(modelContext));
   if (groups.length === 0) notices.push(`${cluster.name} has no groups. Add one with \`kwarm create ig\`.`);
@@ -21,6 +24,11 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: EksModelContext): 
   if (facts.admittedRanges && created.length > 0) {
     notices.push(
       `${cluster.eksName} has only a public endpoint, which admits ${facts.admittedRanges.join(', ')}. Nodes join only if their traffic leaves the VPC from there. Otherwise add the NAT gateways' addresses, or turn on the private endpoint.`,
+    );
+  }
+  if (created.length > 0 && created.length === planned.length) {
+    notices.push(
+      `On EKS, only \`kwarm update cluster --yes\` deletes the instances' expired logs. Run it regularly, or add a lifecycle rule that expires ${facts.configBase}/${reportPrefix('logs')} after ${LOG_RETENTION_DAYS} days.`,
     );
   }
   return notices;

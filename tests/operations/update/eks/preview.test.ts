@@ -55,6 +55,18 @@ test("a new group with GPUs is told of NVIDIA's device plugin, once", async () =
   expect((await previewChange(documents, documents)).notices.join()).not.toContain('device plugin');
 });
 
+test('only the plan of the first groups says how to have old logs deleted', async () => {
+  const [cluster, group] = eksManifests({ configBase: 's3://mine/warm' });
+  const second = { ...group, metadata: { ...group.metadata, name: 'second' } };
+  const listNotices = async (...sides) =>
+    (await previewChange(...sides)).notices.filter((notice) => notice.includes('expired logs'));
+  expect({
+    first: await listNotices([cluster, group]),
+    none: await listNotices([cluster]),
+    later: await listNotices([cluster, group, second], [cluster, group]),
+  }).toEqual({ first: [expect.stringContaining('s3://mine/warm/reports/logs/ after 7 days')], none: [], later: [] });
+});
+
 test.each([
   [
     'another EKS cluster',
