@@ -9,6 +9,15 @@ const SAVE = '#!/bin/sh\numask 077\nprintf "%s|" "$@" >>/var/tmp/seen\n';
 const ODD = `CANARY 'a' "b" $c \\ 100%`;
 let worker;
 
+/** Gives the pool's first instance. Unheld, it is stopped as it boots, and user data that is cut short never reruns. */
+async function holdUntilUserDataHasRun() {
+  const instance = await lab.launched(cluster.groupName());
+  const letStop = lab.hold(cluster.groupName(), 'Warmed:Pending');
+  await expect.poll(() => instance.journal('cloud-final')).toContain('Finished');
+  letStop();
+  return instance;
+}
+
 test('an instance that was parked with no hook wakes and joins once its pool has the default one', async () => {
   cluster.spec.fileAssets = [{ path: '/usr/local/bin/save', content: SAVE, mode: '0755' }];
   const script = 'printf "%s|" "$BOXED" >>/rootfs/var/tmp/seen';
@@ -28,8 +37,8 @@ test('an instance that was parked with no hook wakes and joins once its pool has
     },
   ];
   cluster.groups.nodes.warmPool = { enableLifecycleHook: false };
-  await cluster.apply();
-  worker = await lab.launched(cluster.groupName());
+  await cluster.store();
+  [worker] = await Promise.all([holdUntilUserDataHasRun(), cluster.update()]);
   await worker.reaches('Warmed:Stopped');
   expect(worker.lifecycleStates).not.toContain('Warmed:Pending:Wait');
 
