@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { workloadImage } from '../../content/images.js';
 import { labForSuite } from '../../suite.js';
 import { RunningCluster } from '../cluster/running-cluster.js';
@@ -41,7 +41,8 @@ test('Prometheus finds the controller, whose gauges agree with `get warmpools` a
   await expect
     .poll(() => prometheus.query('kwarm_pool_instances > 0', 'group', 'state'), NEXT_ROUND)
     .toEqual({ 'nodes ready': 1 });
-  await expectGaugesToAgree();
+  // A scrape may fall between the gauges of two groups.
+  await vi.waitFor(expectGaugesToAgree, NEXT_ROUND);
   expect({
     leaders: await prometheus.query('kwarm_controller_leader', 'instance'),
     scaleOuts: await prometheus.query('sum by (group) (kwarm_scaleouts_total)', 'group'),
@@ -90,7 +91,10 @@ test('after a warm and a cold scale-out, the history, the labels and the Events 
 
 test('the shipped alert fires for the pool that cannot warm, and for no other', async () => {
   const readCauses = () => prometheus.query('kwarm_abandoned_launches_total >= 2', 'group', 'into', 'cause');
-  await expect.poll(readCauses, NEXT_ROUND).toEqual({ 'broken pool image': expect.any(Number) });
+  // The second launch has yet to boot and fail, before a round can count it.
+  await expect
+    .poll(readCauses, { ...NEXT_ROUND, timeout: 180_000 })
+    .toEqual({ 'broken pool image': expect.any(Number) });
   await lab.aws.autoScaling.suspendProcesses(brokenLaunches);
   const readFiring = () => prometheus.query('ALERTS{alertname="KwarmPoolCannotWarm", alertstate="firing"}', 'group');
   await expect.poll(readFiring, NEXT_ROUND).toEqual({ broken: 1 });
