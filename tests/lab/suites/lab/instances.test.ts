@@ -185,7 +185,9 @@ test('a load balancer serves from healthy targets, and hairpins only without cli
 
   await broken.run('systemctl stop web');
   await expect.poll(health).toEqual(['healthy', 'unhealthy']);
-  expect(await fetches(kept, DNSName).then(() => fetches(kept, DNSName))).toBe('nothing');
+  // Forwarding follows health a moment later. Until then a request may be refused, rather than time out with status 28.
+  await expect.poll(() => kept.run(`curl -s -m 2 http://${DNSName}/ || echo $?`)).toBe('28');
+  expect(await fetches(kept, DNSName)).toBe('nothing');
   for (let round = 0; round < 8; round += 1) expect(await fetches(broken, DNSName)).toBe(hostname(kept));
   await elb.modifyTargetGroupAttributes({
     TargetGroupArn,
