@@ -51,7 +51,7 @@ test('a chart is installed with its images on the mirror, beside one whose check
   await expect.poll(() => greeting('greeter'), SLOW).toBe('hello from 1.0.0');
   const { download } = cluster.assets.images.find(({ canonical }) => canonical === IMAGE);
   expect(download).not.toBe(IMAGE);
-  expect(await get('.template.spec.containers[0].image', 'podtemplate', 'greeter')).toBe(download);
+  await expect.poll(() => get('.template.spec.containers[0].image', 'podtemplate', 'greeter'), SLOW).toBe(download);
   await expect.poll(validation, SLOW).toMatch(/apps\/wrong: failed: .*greeter-0\.1\.0\.tgz: its checksum should be/);
   expect(await revisions('wrong')).toBe('');
 });
@@ -69,7 +69,9 @@ test('a Helm run that hangs holds up no other chart, and once it is killed its r
   await expect.poll(() => revisions('greeter'), SLOW).toContain('pending-upgrade');
   cluster.spec.helmCharts = [await chart('greeter', '2.0.0', { greeting: 'again' }), await chart('other', '2.0.0')];
   await cluster.apply();
-  await expect.poll(() => greeting('other'), SLOW).toBe('none from 2.0.0');
+  // Helm records this last. The kill must find only the run that hangs.
+  await expect.poll(() => revisions('other'), SLOW).toBe('deployed');
+  expect(await greeting('other')).toBe('none from 2.0.0');
   expect(await revisions('greeter')).toContain('pending-upgrade');
 
   await plane.instance().run('systemctl kill --signal=KILL kwarm-controller.service');

@@ -102,8 +102,9 @@ test('an instance parked before a change wakes with its old config but the new l
 });
 
 test('pods on two nodes reach each other through a Service, and `logs` and `exec` work', async () => {
-  await cluster.runPod('client', image, first, '--command', '--', 'sh', '-c', 'echo started; sleep 3600');
+  // First, since CoreDNS would forward a name that it does not know yet, and a later case lists the names that left.
   await cluster.kubectl('expose', 'pod', 'server', '--port=8080');
+  await cluster.runPod('client', image, first, '--command', '--', 'sh', '-c', 'echo started; sleep 3600');
   await expect.poll(() => fetchFrom('client', 'server:8080')).toBe('server');
   expect(await cluster.kubectl('logs', 'client')).toBe('started');
 });

@@ -55,7 +55,7 @@ test('a Ready node renews its certificates, and kubelet serves the new one', asy
   // Without its certificate, the agent asks as it would half a year from now.
   await worker.run('rm /var/lib/kubelet/pki/client.pem; systemctl restart kwarm-agent.service');
   await expect.poll(servedSerial, { timeout: 90_000, interval: 500 }).not.toBe(serial);
-  expect(await cluster.controlPlane().journal('kwarm-controller.service')).toContain(
-    `new certificates to ${worker.id}`,
-  );
+  await expect
+    .poll(() => cluster.controlPlane().journal('kwarm-controller.service'))
+    .toContain(`new certificates to ${worker.id}`);
 });

@@ -46,9 +46,9 @@ test("networkd leaves a network plugin's rules alone from the first boot on, and
 
   await instance.run('systemctl start --no-block kwarm-agent');
   await expect.poll(() => instance.run('ls /var/lib/kwarm/done'), { timeout: 60_000 }).toContain('settings');
-  const events = await instance.run('cat /run/addresses');
-  expect(events, 'the new lease').toContain(address);
-  expect(events).not.toContain('Deleted');
+  const readEvents = () => instance.run('cat /run/addresses');
+  await expect.poll(readEvents, { message: 'the new lease' }).toContain(address);
+  expect(await readEvents()).not.toContain('Deleted');
   expect(await addressNow()).toBe(address);
   expect(await instance.run(RULE_AFTER_RECONFIGURING)).toContain('lookup 2004');
 });

@@ -6,7 +6,8 @@ import { fillDisk, listIds, PATIENTLY, ServingCluster } from './serving-cluster.
 // The cases follow one cluster through a deploy, in order.
 const lab = await labForSuite();
 const cluster = new ServingCluster(lab, 'manifest.lab.test', { keepPrevious: 1 });
-const validatePools = () => cluster.kwarm(['validate', 'cluster', '--pools'], { reject: false, all: true });
+const validatePools = (...flags) =>
+  cluster.kwarm(['validate', 'cluster', '--pools', ...flags], { reject: false, all: true });
 
 test('a new tag makes the parked instance outdated, and nothing stale', async () => {
   await cluster.push('app:2');
@@ -52,7 +53,8 @@ test('a refresh warms the replacement first, and meanwhile the plan is empty', a
   await command;
   await cluster.expectFullPool();
   expect(cluster.instances().at(-1).id, 'the last launch').toBe(replacement.id);
-  const { exitCode, all } = await validatePools();
+  // If both replicas of CoreDNS began on the worker, the controller moves one at about this time.
+  const { exitCode, all } = await validatePools('--wait', '1m');
   expect(exitCode, all).toBe(0);
   expect(await cluster.plan()).toEqual([]);
 });

@@ -81,11 +81,14 @@ test('the history, the label and an Event say that it started warm', async () =>
       summary: { hitRate: 1 },
       notices: [],
     });
-  const { items } = await cluster.get('events', '--field-selector=reason=WarmStart');
-  expect({
-    label: (await cluster.findNode(instance)).metadata.labels['kwarm/start'],
-    events: items.map(({ involvedObject }) => involvedObject.name),
-  }).toEqual({ label: 'warm', events: [instance.dnsName] });
+  const observe = async () => {
+    const { items } = await cluster.get('events', '--field-selector=reason=WarmStart');
+    return {
+      label: (await cluster.findNode(instance)).metadata.labels['kwarm/start'],
+      events: items.map(({ involvedObject }) => involvedObject.name),
+    };
+  };
+  await expect.poll(observe, SOON).toEqual({ label: 'warm', events: [instance.dnsName] });
 });
 
 test('`delete cluster` drains the node, and leaves the account and the cluster as they were', async () => {
