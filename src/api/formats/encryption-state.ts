@@ -42,8 +42,8 @@ export function changeState(state: EncryptionState, change: Partial<EncryptionSt
 }
 
 /** The keys that must stay. The agents may promote a published key at any moment, so that one counts too. */
-export function listNeededKeys({ config, inUse, members }: EncryptionState): KeyTable {
-  return Object.keys(members).length > 0 ? mergeKeyTables(inUse, keepWriters(toKeyTable(config))) : {};
+export function listNeededKeys({ config, inUse }: EncryptionState): KeyTable {
+  return mergeKeyTables(inUse, keepWriters(toKeyTable(config)));
 }
 
 /** The API server's file. It always reads unencrypted data too, as a restored snapshot may hold some. */

@@ -55,6 +55,11 @@ export function rejectLostKeys(published: EncryptionState, wanted?: EncryptionCo
 export function whyKeysAreNeeded(published: EncryptionState, wanted?: EncryptionConfig): string | undefined {
   const missing = listMissingKeys(listNeededKeys(published), toKeyTable(wanted));
   if (missing.length === 0) return undefined;
+  // A member may enrol at any moment. Publishing other keys notices that, by its conditional write. Removing all does not.
+  if (Object.keys(published.members).length === 0) {
+    if (wanted) return undefined;
+    return `a control-plane instance may be starting to write with ${missing.join(', ')}; put identity first in the secret, and apply that with encryptionConfig: true`;
+  }
   const first = wanted ? 'a key of a new name, or identity, before it' : 'identity first in the secret';
   return `etcd's data needs ${missing.join(', ')}, and would be unreadable; put ${first}, apply that, and wait until \`kwarm update cluster\` no longer says that encryption is changing`;
 }

@@ -101,6 +101,21 @@ describe('a plan', () => {
     await updateEncryption(configBase, (old) => ({ ...old, inUse: keysFor('identity') }));
     expect(findChange(await plan(options)).action).toBe('delete');
   });
+
+  test.each([
+    ['a new cluster', keysFor('one')],
+    ['a running cluster', {}],
+  ])('of %s, whose first member with keys may be booting, turns it off only after identity', async (_which, inUse) => {
+    const { turnOff, cloud, configBase } = await encryptedCluster('one');
+    await updateEncryption(configBase, (old) => ({ ...old, inUse, members: {} }));
+    await turnOff();
+    const reason = 'a control-plane instance may be starting to write with aescbc/one for secrets; put identity first';
+    await expect(plan(options)).rejects.toThrow(`must stay true: ${reason}`);
+    await expect(deleteEncryptionConfig(options)).rejects.toThrow(reason);
+    await store({ secrets: 'identity' });
+    await cloud.encryption.publish(cloud);
+    expect(findChange(await plan(options)).action).toBe('delete');
+  });
 });
 
 test.each([
