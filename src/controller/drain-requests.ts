@@ -19,7 +19,7 @@ export interface DrainRequestContext {
 
 interface Job {
   request: DrainRequest;
-  outcome: Pick<DrainAnswer, 'status' | 'message' | 'nodes'>;
+  outcome: Pick<DrainAnswer, 'status' | 'message' | 'nodes' | 'lack'>;
   stop: () => Promise<void>;
 }
 
@@ -95,6 +95,7 @@ function start({ drainer, log }: DrainRequestContext, request: DrainRequest, lea
       await drainer.drain(request.drain, onProgress, signal);
     } else if (request.uncordon) await drainer.uncordon(request.uncordon, signal);
     else if (request.release) await drainer.releaseNodes(signal);
+    else if (request.room) return { status: 'done', lack: await drainer.whyNoRoom(request.room, signal) };
     else if (request.hold) return { status: 'done', nodes: await drainer.holdNodes(request.hold, signal) };
     else return { status: 'done', nodes: await drainer.listNodes(signal) };
     return { status: 'done' };

@@ -1,12 +1,14 @@
 import pLimit from 'p-limit';
-import type { DrainSpec, NodeState } from '../api/formats/drain-request.js';
+import type { DrainSpec, NodeState, RoomQuestion } from '../api/formats/drain-request.js';
 import type { Clock } from '../clients/clock.js';
 import { forEachSettled } from '../clients/concurrency.js';
 import { poll } from '../clients/poll.js';
+import { whyBatchLacksRoom } from './batch-room.js';
 import type { Kube } from './client.js';
 import { describeNodes, whyRemainingNodesUnhealthy } from './remaining-nodes.js';
 import { drain, DrainBlocked } from './drain.js';
 import { cancelRollMaintenance, cordon } from './maintenance.js';
+import { createNodePodsReader } from './nodes.js';
 import { NODES, type Pod } from './objects.js';
 import { findNodeNames, indexByInstance } from './provider-id.js';
 import { holdNodes, releaseHolds } from './scale-down.js';
@@ -24,6 +26,7 @@ export interface Drainer {
   holdNodes(ids: string[], signal: AbortSignal): Promise<NodeState[]>;
   /** Ends every hold, also those of `drain`. */
   releaseNodes(signal: AbortSignal): Promise<void>;
+  whyNoRoom(question: RoomQuestion, signal: AbortSignal): Promise<string | undefined>;
   /** A failure leaves the Nodes cordoned. */
   drain(spec: DrainSpec, onProgress: (message: string) => void, signal: AbortSignal): Promise<void>;
   /** Undoes the maintenance of these Nodes. */
@@ -60,9 +63,15 @@ export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Dr
     return foreign.every(whyUnschedulable) ? 'the nodes that were to take them are gone or cordoned' : undefined;
   }
 
+  async function whyNoRoom(question: RoomQuestion, signal: AbortSignal): Promise<string | undefined> {
+    const nodes = await kube.list(NODES, signal);
+    return whyBatchLacksRoom({ nodes, readPods: createNodePodsReader(kube, signal), tenancy }, question);
+  }
+
   return {
     listNodes: (signal) => holdAndList([], signal),
     holdNodes: holdAndList,
+    whyNoRoom,
 
     async releaseNodes(signal) {
       const nodes = await kube.list(NODES, signal);
@@ -75,7 +84,11 @@ export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Dr
       );
     },
 
-    async drain({ nodes, leaving, cover, required = [], timeout = Infinity, deleteUnmanaged }, onProgress, signal) {
+    async drain(
+      { nodes, leaving, cover, required = [], room, timeout = Infinity, deleteUnmanaged },
+      onProgress,
+      signal,
+    ) {
       const beforeEviction = async (pod: Pod): Promise<void> => {
         await tenancy.prepareEviction(kube, pod, signal);
         for await (const { isFirst, isLast } of poll({ clock, signal }, { timeout, interval: POLL_MS })) {
@@ -83,10 +96,12 @@ export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Dr
           const lost = required.find((id) => !states.some((node) => node.id === id && !node.isClosed));
           if (lost) throw new DrainBlocked(`No more pods were evicted, since Node ${lost} is gone or cordoned`);
           const fault = await whyNoReplacementCapacity(cover, states, signal);
-          if (!fault) return;
+          if (!fault) break;
           if (isLast) throw new DrainBlocked(`No more pods were evicted, since ${fault}`);
           if (isFirst) onProgress(`Evictions are paused, since ${fault}`);
         }
+        const lack = room && (await whyNoRoom(room, signal));
+        if (lack) throw new DrainBlocked(`No more pods were evicted, since ${lack}`);
       };
       // Each stays in its load balancers until its own turn, since its pods serve until then.
       for (const name of await findNodeNames(kube, leaving, signal))

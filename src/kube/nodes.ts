@@ -31,6 +31,8 @@ export interface NodeActor {
   listAttachedVolumes(node: NodeHandle): Promise<object[]>;
 }
 
+export type NodePodsReader = (name: string) => Promise<Pod[]>;
+
 type Annotations = Record<string, string | null>;
 
 /** Beyond so many Nodes, one read of all pods costs less than one for each. */
@@ -40,12 +42,14 @@ export function listNodePods({ kube, name, signal }: NodeHandle): Promise<Pod[]>
   return kube.list(withFieldSelector(PODS, `spec.nodeName=${name}`), signal);
 }
 
-/** Gives a function for one decision. It asks for the pods of its first few Nodes singly, and then once for all pods. */
-export function createNodePodsReader(kube: Kube, signal: AbortSignal): (name: string) => Promise<Pod[]> {
-  let asked = 0;
+/** Gives a function for one decision. It asks once each for the pods of its first few Nodes, and then once for all pods. */
+export function createNodePodsReader(kube: Kube, signal: AbortSignal): NodePodsReader {
+  const asked = new Map<string, Promise<Pod[]>>();
   let byNode: Promise<Map<string | undefined, Pod[]>> | undefined;
   return async (name) => {
-    if (++asked <= FEW_NODES) return listNodePods({ kube, name, signal });
+    if (!asked.has(name) && asked.size < FEW_NODES) asked.set(name, listNodePods({ kube, name, signal }));
+    const pods = asked.get(name);
+    if (pods) return pods;
     byNode ??= kube.list(PODS, signal).then(groupByNode);
     return (await byNode).get(name) ?? [];
   };

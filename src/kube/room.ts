@@ -1,7 +1,6 @@
 import { parseQuantity } from '../api/values/quantity.js';
-import type { Kube } from './client.js';
 import { mustLeave } from './drain.js';
-import { createNodePodsReader } from './nodes.js';
+import type { NodePodsReader } from './nodes.js';
 import { type Container, isLive, type Node, type Pod } from './objects.js';
 import { mayRunOn } from './placement.js';
 
@@ -17,11 +16,9 @@ const TOLERANCE = 1e-6;
  * are read in turn, until every pod has a place. `foreign` Nodes come last, and take only the pods that may run there.
  */
 export async function listPodsWithoutRoom(
-  kube: Kube,
+  readPods: NodePodsReader,
   { leaving, others, foreign = [], model }: { leaving: Node[]; others: Node[]; foreign?: Node[]; model: Node },
-  signal: AbortSignal,
 ): Promise<Pod[]> {
-  const readPods = createNodePodsReader(kube, signal);
   const listPods = async ({ metadata: { name } }: Node): Promise<Pod[]> => (await readPods(name)).filter(needsRoom);
   const builtIn = (await listPods(model)).filter((pod) => !mustLeave(pod));
   let unplaced = (await Promise.all(leaving.map(listPods)))

@@ -21,6 +21,7 @@ function channel({ seconds = 1, fault = undefined } = {}) {
   const drainer = {
     listNodes: async () => [{ id: 'a', isClosed: false }],
     holdNodes: async (ids) => (done.push(`hold ${ids}`), drainer.listNodes()),
+    whyNoRoom: async ({ isFull }) => (isFull ? 'no node has room' : undefined),
     releaseNodes: async () => void done.push('release'),
     async drain({ nodes }, onProgress, signal) {
       done.push(`drain ${nodes}`);
@@ -66,6 +67,14 @@ test('the controller holds and releases nodes for the CLI', async () => {
   expect(await after(20, cli.holdNodes(['a'], never))).toEqual([{ id: 'a', isClosed: false }]);
   await after(20, cli.releaseNodes(never));
   expect(done).toEqual(['hold a', 'release']);
+});
+
+test('the controller tells the CLI whether the pods of a batch have room', async () => {
+  const { cli, lead } = channel();
+  lead();
+  const question = { batch: ['a'], replaced: ['a'], staying: ['c'], addedCount: 1 };
+  const ask = (isFull) => after(20, cli.whyNoRoom({ ...question, isFull }, never));
+  expect({ full: await ask(true), other: await ask(false) }).toEqual({ full: 'no node has room', other: undefined });
 });
 
 test("a failed drain gives the CLI the controller's reason", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { createNodePodsReader } from '../../src/kube/nodes.js';
 import { listPodsWithoutRoom } from '../../src/kube/room.js';
 
 const requesting = (cpu, fields = {}) => ({ resources: { requests: { cpu } }, ...fields });
@@ -26,7 +27,11 @@ async function findRoom(podsByNode) {
     calls++;
     return path.includes('?') ? podsByNode[path.split('%3D')[1]] : all;
   };
-  const lacking = await listPodsWithoutRoom({ list }, { leaving: [leaving], others, model: others[0] }, undefined);
+  const lacking = await listPodsWithoutRoom(createNodePodsReader({ list }), {
+    leaving: [leaving],
+    others,
+    model: others[0],
+  });
   return { hasRoom: lacking.length === 0, calls };
 }
 
@@ -49,6 +54,10 @@ test("a DaemonSet's pod takes room, and needs none elsewhere", async () => {
 
 test('a pod that even an empty node could not take is no reason for another', async () => {
   expect(await hasRoom([pod('900m')], [pod('200m', 'DaemonSet')])).toBe(true);
+});
+
+test("each node's pods are read once", async () => {
+  expect(await findRoom([[pod('500m')], []])).toEqual({ hasRoom: true, calls: 2 });
 });
 
 test('a search through many full nodes does not take a call for each', async () => {

@@ -4,6 +4,19 @@ import { type Static, Type } from '@sinclair/typebox';
 
 const InstanceIds = Type.Array(Type.String({ minLength: 1 }));
 
+/** Whether the pods of one batch of a roll have somewhere to go. */
+const RoomQuestion = Type.Object({
+  batch: InstanceIds,
+  /** Those of the batch that the group has surged for. Only their pods are promised room. */
+  replaced: InstanceIds,
+  /** The group's other instances, the new ones first. */
+  staying: InstanceIds,
+  /** By how many instances the group was grown. */
+  addedCount: Type.Integer(),
+  /** The group cannot grow any further. */
+  isFull: Type.Boolean(),
+});
+
 const DrainSpec = Type.Object({
   /** The Nodes to drain, all at once. */
   nodes: InstanceIds,
@@ -13,6 +26,8 @@ const DrainSpec = Type.Object({
   cover: InstanceIds,
   /** Those that were launched to take the pods. The drain fails once one is gone, cordoned or being removed. */
   required: Type.Optional(InstanceIds),
+  /** Asked before each eviction. The drain fails once a pod has no room. */
+  room: Type.Optional(RoomQuestion),
   /** In milliseconds. Absent for no limit. */
   timeout: Type.Optional(Type.Number()),
   deleteUnmanaged: Type.Boolean(),
@@ -27,7 +42,7 @@ const NodeState = Type.Object({
   isClosed: Type.Boolean(),
 });
 
-/** Without `drain`, `uncordon` and `release`, it asks for the state of every Node. */
+/** Without `drain`, `uncordon`, `release` and `room`, it asks for the state of every Node. */
 export const DrainRequest = Type.Object({
   formatVersion: Type.Literal(1),
   id: Type.String(),
@@ -39,6 +54,7 @@ export const DrainRequest = Type.Object({
   hold: Type.Optional(InstanceIds),
   /** Ends every hold. */
   release: Type.Optional(Type.Literal(true)),
+  room: Type.Optional(RoomQuestion),
 });
 
 export const DrainAnswer = Type.Object({
@@ -50,8 +66,11 @@ export const DrainAnswer = Type.Object({
   /** What the controller is waiting for, or why the request failed. */
   message: Type.Optional(Type.String()),
   nodes: Type.Optional(Type.Array(NodeState)),
+  /** The answer to `room`. Absent where every pod has room. */
+  lack: Type.Optional(Type.String()),
 });
 
+export type RoomQuestion = Static<typeof RoomQuestion>;
 export type DrainSpec = Static<typeof DrainSpec>;
 export type NodeState = Static<typeof NodeState>;
 export type DrainRequest = Static<typeof DrainRequest>;

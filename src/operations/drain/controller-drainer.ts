@@ -27,7 +27,7 @@ export function createControllerDrainer(configBase: Pick<S3Folder, 'read' | 'wri
   }
 
   async function ask(
-    work: Pick<DrainRequest, 'drain' | 'uncordon' | 'hold' | 'release'>,
+    work: Pick<DrainRequest, 'drain' | 'uncordon' | 'hold' | 'release' | 'room'>,
     signal: AbortSignal,
     onProgress?: (message: string) => void,
   ): Promise<DrainAnswer> {
@@ -63,6 +63,7 @@ export function createControllerDrainer(configBase: Pick<S3Folder, 'read' | 'wri
   return {
     listNodes: async (signal) => (await serialize(() => ask({}, signal))).nodes ?? [],
     holdNodes: async (hold, signal) => (await serialize(() => ask({ hold }, signal))).nodes ?? [],
+    whyNoRoom: async (room, signal) => (await serialize(() => ask({ room }, signal))).lack,
     async releaseNodes(signal) {
       await serialize(() => ask({ release: true }, signal));
     },

@@ -61,7 +61,10 @@ async function drainBatch(
     const present = batch.filter(({ id }) => surge.isMember(id));
     if (roll.access.via === 'api') await deregisterFromBalancers(roll, target, present);
     try {
-      await forEachSettled(present, async (instance) => disturbed.push(await drainInstance(roll, instance, cover)));
+      // The others go by `maxUnavailable`, and their pods must not take the room that these were promised.
+      const covered = present.filter(({ id }) => surge.isReplaced(id));
+      for (const instances of [covered, present.filter((instance) => !covered.includes(instance))])
+        await forEachSettled(instances, async (instance) => disturbed.push(await drainInstance(roll, instance, cover)));
       await cover.check();
       return disturbed;
     } catch (error) {

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { errorMessage } from '../../api/errors.js';
-import type { NodeState } from '../../api/formats/drain-request.js';
+import type { NodeState, RoomQuestion } from '../../api/formats/drain-request.js';
 import { listBalancers } from '../../aws/autoscaling/balancers.js';
 import { readAndHoldNodes } from '../../kube/drainer.js';
 import type { Node } from '../../kube/objects.js';
@@ -30,7 +30,6 @@ export class Cover {
   private staying: string[] = [];
   /** Those that the group was grown by. Each must be there. */
   required: string[] = [];
-  private isDraining = false;
   private readonly room: Room;
   /** A check may resize the group, and the drains of a batch all make checks. */
   private readonly serialize = pLimit(1);
@@ -52,6 +51,8 @@ export class Cover {
       if (reason) return reason;
       this.staying = now.live.flatMap(({ id }) => (workers.leaving.has(id) ? [] : id));
       this.required = this.staying.filter((id) => !surge.isMember(id));
+      const fault = await this.whyControllerSeesFault();
+      if (fault) return fault;
       const lack = await this.whyNoRoom(now);
       if (lack && surge.canAddInstance()) surge.addInstance();
       return lack;
@@ -72,12 +73,20 @@ export class Cover {
         (states && whyRemainingNodesUnhealthy(this.staying, states, this.required));
       if (fault) throw new CoverLostError(fault);
       if (now.shortage ?? (await this.whyNoRoom(now, view?.nodes))) await this.wait();
-      this.isDraining = true;
     });
 
+  readonly getRoomQuestion = (): RoomQuestion | undefined =>
+    this.workers.roll.settings.failOnValidateError ? this.room.question : undefined;
+
+  /** Without the API, an instance counts as serving once its agent says so. Its Node may not take pods until later. */
+  private async whyControllerSeesFault(): Promise<string | undefined> {
+    const { access, signal } = this.workers.roll;
+    if (access.via !== 'controller') return undefined;
+    return whyRemainingNodesUnhealthy(this.staying, await access.drainer.listNodes(signal), this.required);
+  }
+
   private whyNoRoom({ live }: SurgedGroup, known?: Node[]): Promise<string | undefined> {
-    const { required: added, isDraining } = this;
-    return this.room.whyLacking({ added, live: getInstanceIds({ instances: live }), known, isDraining });
+    return this.room.whyLacking(this.required, getInstanceIds({ instances: live }), known);
   }
 }
 

@@ -1,6 +1,6 @@
 import { DescribeInstancesCommand } from '@aws-sdk/client-ec2';
 import { KwarmError } from '../../api/errors.js';
-import type { DrainSpec } from '../../api/formats/drain-request.js';
+import type { DrainSpec, RoomQuestion } from '../../api/formats/drain-request.js';
 import { type AutoScalingInstance, terminate, waitUntilTerminated } from '../../aws/autoscaling/instances.js';
 import { ignoring } from '../../clients/aws/error.js';
 import { sleep } from '../../clients/clock.js';
@@ -25,6 +25,8 @@ interface DrainGuard {
   check?: () => Promise<void>;
   /** The nodes without which the controller evicts nothing. */
   required?: string[];
+  /** What the controller asks before each eviction. It is current only after `check`. */
+  getRoomQuestion?: () => RoomQuestion | undefined;
 }
 
 /**
@@ -34,7 +36,7 @@ interface DrainGuard {
 export async function drainInstance(
   roll: RollSession,
   { id }: AutoScalingInstance,
-  { check, required }: DrainGuard = {},
+  { check, required, getRoomQuestion }: DrainGuard = {},
 ): Promise<CriticalWorkloads> {
   const { access, cloud, settings, signal, reportProgress } = roll;
   const kube = getRetryingKube(roll);
@@ -42,7 +44,13 @@ export async function drainInstance(
     const cover = await waitForReplacementCapacity(roll, access.drainer, [id]);
     await check?.();
     try {
-      await drainNodes(roll, access.drainer, { nodes: [id], leaving: [id], cover, required });
+      await drainNodes(roll, access.drainer, {
+        nodes: [id],
+        leaving: [id],
+        cover,
+        required,
+        room: getRoomQuestion?.(),
+      });
     } catch (error) {
       // The controller's failure is only a message, and the check's tells whether to try again.
       if (!signal.aborted) await check?.();
@@ -86,7 +94,7 @@ export async function drainInstance(
 export async function drainNodes(
   { settings, signal, reportProgress }: RollContext,
   drainer: Drainer,
-  nodes: Pick<DrainSpec, 'nodes' | 'leaving' | 'cover' | 'required'>,
+  nodes: Pick<DrainSpec, 'nodes' | 'leaving' | 'cover' | 'required' | 'room'>,
 ): Promise<void> {
   const timeout = Number.isFinite(settings.drainTimeout) ? settings.drainTimeout : undefined;
   reportProgress(`Draining ${nodes.nodes.join(', ')}`);

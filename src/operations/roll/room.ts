@@ -1,30 +1,19 @@
+import type { RoomQuestion } from '../../api/formats/drain-request.js';
+import { whyBatchLacksRoom } from '../../kube/batch-room.js';
 import { createNodePodsReader } from '../../kube/nodes.js';
-import { getWorkloadKey, isLive, isReady, namespacedName, type Node, NODES, type Pod } from '../../kube/objects.js';
-import { indexByInstance } from '../../kube/provider-id.js';
-import { listPodsWithoutRoom } from '../../kube/room.js';
-import { whyUnschedulable } from '../../kube/schedulable.js';
+import type { Node } from '../../kube/objects.js';
 import { getTenancy } from './context.js';
-import { getRetryingKube } from './retrying-kube.js';
+import { getDrainer, getRetryingKube } from './retrying-kube.js';
 import type { Surge } from './surge.js';
 import type { WorkerRoll } from './worker-roll.js';
-
-export interface RoomQuestion {
-  /** The instances that the group was grown by. */
-  added: string[];
-  live: string[];
-  /** Nodes that have just been read. */
-  known?: Node[];
-  /** Pods may have been evicted already. */
-  isDraining: boolean;
-}
 
 /**
  * Whether the pods of one batch have somewhere to go. A pending pod takes a new node as soon as it joins. The autoscaler
  * counts on that, or has asked for that very node.
  */
 export class Room {
-  /** The pods that were on the new nodes before the drain. */
-  private arrivals: Pod[] = [];
+  /** The one that was last asked. */
+  question?: RoomQuestion;
   private hasWarned = false;
 
   constructor(
@@ -33,62 +22,30 @@ export class Room {
     private readonly batch: string[],
   ) {}
 
-  async whyLacking({ added, live, known, isDraining }: RoomQuestion): Promise<string | undefined> {
+  /** `added` are the instances that the group was grown by, and `known` are Nodes that have just been read. */
+  async whyLacking(added: string[], live: string[], known?: Node[]): Promise<string | undefined> {
     const { workers, surge, batch } = this;
-    const { roll } = workers;
-    const kube = getRetryingKube(roll);
+    const { roll, target } = workers;
     const replaced = batch.filter((id) => surge.isReplaced(id));
+    const staying = [...new Set([...added, ...live])].filter((id) => !batch.includes(id));
     const isFull = !surge.canAddInstance();
-    if (!kube || replaced.length === 0 || (this.hasWarned && isFull)) return undefined;
-    const nodes = known ?? (await kube.list(NODES, roll.signal));
-    const byInstance = indexByInstance(nodes);
-    const findNodes = (ids: string[]) => ids.flatMap((id) => byInstance.get(id) ?? []);
-    const members = new Set(findNodes([...added, ...live, ...batch]));
-    const others = findNodes([...new Set([...added, ...live])].filter((id) => !batch.includes(id))).filter(isOpen);
-    const [model] = others;
-    if (!model) return undefined;
-    // A group that can grow keeps its pods. One that cannot may count on kwarm's other groups too.
-    const outside = isFull
-      ? nodes.filter((node) => !members.has(node))
-      : await getTenancy(roll).selectForeignNodes(nodes);
-    const question = { leaving: findNodes(replaced), others, foreign: outside.filter(isOpen), model };
-    const unplaced = await listPodsWithoutRoom(kube, question, roll.signal);
-    if (!isFull || unplaced.length === 0) return unplaced[0] && describeLack(unplaced[0]);
-    if (!isDraining) {
-      const readPods = createNodePodsReader(kube, roll.signal);
-      const pods = await Promise.all(findNodes(added).map(({ metadata }) => readPods(metadata.name)));
-      this.arrivals = pods.flat().filter(isLive);
-    }
-    return this.whyFullGroupWaits(unplaced);
-  }
-
-  private whyFullGroupWaits(unplaced: Pod[]): string | undefined {
-    const { roll, target } = this.workers;
-    const pod = findUnreplacedPod(unplaced, this.arrivals);
-    if (!pod) return undefined;
-    const lack = `${describeLack(pod)}, and ${target.name} is at its maximum size`;
+    this.question = replaced.length > 0 ? { batch, replaced, staying, addedCount: added.length, isFull } : undefined;
+    if (!this.question || (this.hasWarned && isFull)) return undefined;
+    const reason = await this.ask(this.question, known);
+    if (!reason || !isFull) return reason;
+    const lack = `${reason}, and ${target.name} is at its maximum size`;
     if (roll.settings.failOnValidateError)
       return `${lack}. Raise maxSize, or pass --fail-on-validate-error=false to evict the pod anyway`;
     roll.reportProgress(`Continuing because of --fail-on-validate-error=false, although ${lack}`);
     this.hasWarned = true;
     return undefined;
   }
-}
 
-/** A workload loses nothing with a pod that does not serve, nor with one whose place another of its replicas has taken. */
-function findUnreplacedPod(unplaced: Pod[], arrivals: Pod[]): Pod | undefined {
-  const replicas = arrivals.flatMap((pod) => getWorkloadKey(pod) ?? []);
-  return unplaced.filter(isReady).find((pod) => {
-    const index = replicas.indexOf(getWorkloadKey(pod) ?? '');
-    if (index >= 0) replicas.splice(index, 1);
-    return index < 0;
-  });
-}
-
-function describeLack(pod: Pod): string {
-  return `no node has room for pod ${namespacedName(pod)}`;
-}
-
-function isOpen(node: Node): boolean {
-  return !whyUnschedulable(node);
+  private async ask(question: RoomQuestion, nodes?: Node[]): Promise<string | undefined> {
+    const { roll } = this.workers;
+    const kube = getRetryingKube(roll);
+    if (!kube || !nodes) return getDrainer(roll)?.whyNoRoom(question, roll.signal);
+    const readPods = createNodePodsReader(kube, roll.signal);
+    return whyBatchLacksRoom({ nodes, readPods, tenancy: getTenancy(roll) }, question);
+  }
 }

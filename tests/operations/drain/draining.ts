@@ -67,6 +67,7 @@ export function draining(groups, wanted, { deletedSubnets = [] } = {}) {
         .filter((name) => !world.absent.includes(name))
         .map((id) => ({ id, fault: world.faults[id], isClosed: world.cordoned.has(id) })),
     holdNodes: (ids) => (ids.forEach((id) => world.held.add(id)), world.drainer.listNodes()),
+    whyNoRoom: async () => undefined,
     releaseNodes: async () => world.held.clear(),
     async drain({ nodes, leaving, cover, required = [] }) {
       await world.onDrain?.();

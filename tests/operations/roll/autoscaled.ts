@@ -31,6 +31,7 @@ export function autoscaled({ size, idle = 0, max = 20, maxSurge = 1, unneeded = 
         name: `pod${++podCount}`,
         uid: podCount,
         namespace: 'ns',
+        creationTimestamp: formatTime(world),
         ownerReferences: [{ kind: 'Job', name: workload, controller: true }],
       },
       spec: { priority, containers: [{ resources: { requests: GPU } }] },
@@ -73,9 +74,13 @@ export function autoscaled({ size, idle = 0, max = 20, maxSurge = 1, unneeded = 
   return world;
 }
 
+function formatTime({ seconds }) {
+  return new Date(seconds * 1000).toISOString();
+}
+
 function join(world, name) {
   world.nodes.set(name, {
-    metadata: { name },
+    metadata: { name, creationTimestamp: formatTime(world) },
     spec: { providerID: `aws:///us-east-1a/${name}` },
     status: { allocatable: { ...GPU, pods: '110' }, conditions: [{ type: 'Ready', status: 'True' }] },
   });
@@ -186,7 +191,8 @@ function apiServer(world) {
     async create(path, { metadata: { name } }) {
       if (!path.endsWith('/eviction')) return;
       if (world.seconds < world.blockedUntil) throw new KubeError(429, 'a budget is in the way');
-      const { spec } = world.pods.find(({ metadata }) => metadata.name === name);
+      const { metadata, spec } = world.pods.find((pod) => pod.metadata.name === name);
+      metadata.creationTimestamp = formatTime(world);
       const from = spec.nodeName;
       delete spec.nodeName;
       world.schedule();

@@ -1,6 +1,9 @@
 import { SetInstanceProtectionCommand } from '@aws-sdk/client-auto-scaling';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { KubeError } from '../../../src/kube/client.js';
+import { createApiDrainer } from '../../../src/kube/drainer.js';
+import { SOLE_TENANCY } from '../../../src/kube/tenancy.js';
 import { awsError } from '../../aws/mock-cloud.js';
 import { cluster, group } from '../../manifests.js';
 import { autoscaled, DISABLED, TO_BE_DELETED } from './autoscaled.js';
@@ -162,6 +165,16 @@ describe('a group at its maximum, whose new node a pending pod takes,', () => {
     expect(summarize(world)).toEqual(ROLLED);
   });
 
+  test('takes no replica that an earlier run has moved for one that was pending', async () => {
+    const world = autoscaled({ size: 2, max: 2 });
+    world.after = (line) => line === '1a' && world.addPod({ workload: 'other' });
+    for (let run = 0; run < 2; run++) await expect(world.run()).rejects.toThrow('no node has room for pod ns/pod');
+    expect({ log: world.log, harm: world.harm }).toEqual({
+      log: ['grow to 3', 'evict from 1a', '1a', 'grow to 3'],
+      harm: [],
+    });
+  });
+
   test('is rolled if the pod that must go does not serve', async () => {
     const world = full();
     world.pods[0].status.conditions = [];
@@ -176,6 +189,69 @@ describe('a group at its maximum, whose new node a pending pod takes,', () => {
     await world.run({ settings: { failOnValidateError: false } });
     expect({ ...summarize(world), hasWaited: world.seconds >= 300 }).toEqual({ ...ROLLED, hasWaited: false });
     expect(messages.filter((message) => message.includes('no node has room'))).toHaveLength(1);
+  });
+});
+
+test('the pods of a node that maxUnavailable lets go do not take the surge node of another', async () => {
+  const world = autoscaled({ size: 3, max: 3 });
+  world.manifests.cluster = cluster({ rollingUpdate: { maxSurge: 1, maxUnavailable: 1 } });
+  const slow = world.pods.find(({ spec }) => spec.nodeName === '2a').metadata.name;
+  const { create } = world.kube;
+  let refusals = 2;
+  world.kube = {
+    ...world.kube,
+    async create(path, body) {
+      if (body.metadata.name === slow && refusals-- > 0) throw new KubeError(429, 'a budget is in the way');
+      return create(path, body);
+    },
+  };
+  await world.run();
+  expect(world.log.filter((line) => line.startsWith('evict'))).toEqual(
+    ['1a', '2a', '3a'].map((id) => `evict from ${id}`),
+  );
+  expect(await world.reasons()).toEqual({});
+});
+
+describe('through the controller, a pending pod that takes the new node', () => {
+  function throughController(max) {
+    const world = autoscaled({ size: 1, max });
+    world.prefix = 'i-';
+    const report = {
+      formatVersion: 1,
+      group: 'nodes',
+      phase: 'in-service',
+      imagesPulled: 0,
+      imagesWanted: 0,
+      bootedAt: 0,
+    };
+    for (const id of ['i-1a', 'i-2a'])
+      world.objects.set(`reports/latest/role:${id}.json`, { text: JSON.stringify(report) });
+    world.access = { via: 'controller', drainer: createApiDrainer(world.kube, world.cloud.clock, SOLE_TENANCY) };
+    return world;
+  }
+
+  test('gets the group another node', async () => {
+    const world = throughController(20);
+    once(world, () => world.groups.nodes.desired === 2, world.addPod);
+    await world.run();
+    expect(outcome(world)).toEqual(settled(2));
+  });
+
+  test('stops the roll of a group at its maximum, unless --fail-on-validate-error=false', async () => {
+    const world = throughController(1);
+    world.addPod({ workload: 'other' });
+    await expect(world.run()).rejects.toThrow('no node has room for pod ns/pod1, and nodes is at its maximum size');
+    expect(world.log).toEqual(['grow to 2']);
+    await world.run({ settings: { failOnValidateError: false } });
+    expect(world.log).toEqual(['grow to 2', 'evict from 1a', '1a']);
+  });
+
+  test('ends a drain that a budget holds, and the next run finishes', async () => {
+    const world = Object.assign(throughController(20), { blockedUntil: 100 });
+    once(world, () => isCordoned(world, '1a'), world.addPod);
+    await expect(world.run()).rejects.toThrow('No more pods were evicted, since no node has room for pod ns/pod1');
+    await world.run();
+    expect(outcome(world)).toEqual(settled(2));
   });
 });
 

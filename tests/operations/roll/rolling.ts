@@ -76,7 +76,7 @@ export function rolling(groups, { rollingUpdate = {}, versions = undefined } = {
       reportProgress: (message) => world.onProgress?.(message),
     };
     const onEvent = ({ message }) => world.notices.push(message);
-    const access = settings.cloudOnly ? { via: 'none' } : { via: 'api', kube: world.kube };
+    const access = settings.cloudOnly ? { via: 'none' } : (world.access ?? { via: 'api', kube: world.kube });
     return planRollWithContext(roll, access, { name: 'c.io', record: world.record }, { ...options, onEvent });
   };
   world.roll = async (options = undefined) => (await world.plan(options)).apply();
