@@ -1,3 +1,4 @@
+import { toTagMap } from '../clients/aws/tag-map.js';
 import type { Cloud } from './cloud.js';
 
 export type Tags = Record<string, string>;
@@ -5,7 +6,7 @@ export type TagList = { Key?: string; Value?: string }[] | undefined;
 
 /** Leaves out AWS's own tags, which nobody can change. */
 export function parseTags(list: TagList): Tags {
-  const entries = (list ?? []).map(({ Key = '', Value = '' }) => [Key, Value] as const);
+  const entries = Object.entries(toTagMap(list));
   return Object.fromEntries(entries.filter(([key]) => !key.startsWith('aws:')).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
