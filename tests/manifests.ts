@@ -1,6 +1,5 @@
 import { formatDocuments } from '../src/api/reading/document.js';
 import { readDraft } from '../src/api/reading/load.js';
-import { resolveManifests } from '../src/api/resolved/resolve.js';
 import { validateForPlan } from '../src/operations/manifests/load.js';
 
 const head = (kind, name) => ({ apiVersion: 'kops.k8s.io/v1alpha2', kind, metadata: { name } });
@@ -38,7 +37,7 @@ export function load(documents) {
 }
 
 export function loadResolved(documents) {
-  return resolveManifests(load(documents));
+  return load(documents).resolved;
 }
 
 /** The errors that loading gives, each as `path: message`. */

@@ -23,7 +23,10 @@ export type * from './types.js';
 /** Reads and checks one cluster's manifests. A `ManifestError` holds every problem. */
 export async function loadManifests(options: FileOptions): Promise<Manifests> {
   const { files } = validateOptions('loadManifests', options);
-  return runOperation({}, async () => validateDraft(await readFiles(files)));
+  return runOperation({}, async () => {
+    const { cluster, groups, sshCredential, notices } = validateDraft(await readFiles(files));
+    return { cluster, groups, sshCredential, notices };
+  });
 }
 
 /** All that the nodes download. With `files` it uses no network, credentials or state. */

@@ -1,5 +1,4 @@
 import { KwarmError } from '../api/errors.js';
-import { resolveManifests } from '../api/resolved/resolve.js';
 import { isBastion, getNodeRole } from '../api/settings/group.js';
 import type { Statement } from '../api/statements.js';
 import { AssetBuilder } from '../assets/builder.js';
@@ -29,7 +28,7 @@ export async function buildGroupPolicy(name: string, options: GroupPolicyOptions
   const group = findGroup(manifests, name);
   if (isBastion(group)) throw new KwarmError(`${name} is a bastion, which needs no permissions.`);
 
-  const resolved = resolveManifests(manifests);
+  const { resolved } = manifests;
   const { cluster } = resolved;
   const url = resolveStoredConfigBase(manifests.cluster, state, record);
   const [{ account }, secret, hubToken] = await Promise.all([

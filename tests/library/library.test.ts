@@ -34,6 +34,10 @@ test('stored manifests can be stored again, and read by name', async () => {
   expect(await listAssets({ name, state })).toEqual(await listAssets({ files }));
 });
 
+test('loaded manifests have the documented fields, and no others', async () => {
+  expect(Object.keys(await loadManifests({ files }))).toEqual(['cluster', 'groups', 'sshCredential', 'notices']);
+});
+
 test('an error in a manifest comes as data', async () => {
   const file = cli().file('kind: Clutser\n');
   const error = await loadManifests({ files: [file] }).catch((each) => each);

@@ -19,6 +19,8 @@ export interface Draft {
 }
 
 export interface LoadedManifests extends Manifests {
+  /** Without what only AWS can say. */
+  resolved: ResolvedManifests<AnyCluster>;
   notices: string[];
 }
 
@@ -93,7 +95,8 @@ export function assembleManifests(draft: Draft, checks: ManifestsCheck[] = []): 
   const manifests = { cluster, groups, sshCredential };
   const resolved = resolveManifests(manifests);
   const across = [checkManifests, ...checks].flatMap((check) => [...check(manifests, resolved)]);
-  return { ...manifests, notices: throwOnErrors(withRefusals(manifests, [...findings, ...across]), draft.problems) };
+  const notices = throwOnErrors(withRefusals(manifests, [...findings, ...across]), draft.problems);
+  return { ...manifests, resolved, notices };
 }
 
 export function isDraftValid({ findings, problems }: Draft): boolean {

@@ -106,11 +106,11 @@ function getCopyDestination({ download }: ImageAsset, images: ImageAsset[]): Ima
 }
 
 async function copyFiles(
-  { resolved, assets, state }: LoadedAssets,
+  { manifests, assets, state }: LoadedAssets,
   options: CopyOptions,
 ): Promise<CopyReport['files']> {
   const waits = createWaitContext(options);
-  const settings = { s3: s3Client(resolved.cluster.region, createRetryStrategy(waits)), ...waits };
+  const settings = { s3: s3Client(manifests.resolved.cluster.region, createRetryStrategy(waits)), ...waits };
   const found: Record<string, string> = {};
   const getSha = (file: FileAsset): string => file.sha256 ?? found[file.canonical] ?? UNRESOLVED;
   const files = await pLimit(CONCURRENT_FILES).map(assets.files(), async (file) => {

@@ -1,5 +1,4 @@
 import type { LoadedManifests } from '../../api/reading/load.js';
-import { type ResolvedManifests, resolveManifests } from '../../api/resolved/resolve.js';
 import type { Artifact } from '../../api/settings/warm-content.js';
 import { AssetBuilder, type ImageAsset } from '../../assets/builder.js';
 import { UNRESOLVED } from '../../assets/catalog/files.js';
@@ -21,7 +20,6 @@ export interface AssetOptions extends ClusterOptions {
 
 export interface LoadedAssets {
   manifests: LoadedManifests;
-  resolved: ResolvedManifests;
   assets: AssetBuilder;
   /** Absent where the manifests came from files. */
   state?: ClusterState;
@@ -29,12 +27,12 @@ export interface LoadedAssets {
 
 /** All that the cluster's nodes download. */
 export async function listAssets(options: AssetOptions): Promise<AssetList> {
-  const { manifests, resolved, assets } = await loadAssets(options);
+  const { manifests, assets } = await loadAssets(options);
   notify(options, manifests.notices);
   return {
     images: assets.images(),
     files: assets.files().map(({ canonical, download, sha256 = UNRESOLVED }) => ({ canonical, download, sha: sha256 })),
-    artifacts: resolved.groups.flatMap(
+    artifacts: manifests.resolved.groups.flatMap(
       ({ name, warmPool }) => warmPool?.artifacts.map((artifact) => ({ group: name, ...artifact })) ?? [],
     ),
   };
@@ -44,6 +42,5 @@ export async function loadAssets(options: AssetOptions): Promise<LoadedAssets> {
   const state = options.files ? undefined : await openCluster(options);
   const record = await state?.read();
   const manifests = validateDraft(record ? toDraft(record.manifests) : await readFiles(options.files ?? []));
-  const resolved = resolveManifests(manifests);
-  return { manifests, resolved, assets: new AssetBuilder(resolved, record?.checksums), state };
+  return { manifests, assets: new AssetBuilder(manifests.resolved, record?.checksums), state };
 }

@@ -137,20 +137,22 @@ function mergeDraft(draft: Draft, stored: StoredManifest[], { mode, basedOn }: S
     ];
   });
   const merged = overlayDraft({ ...draft, findings: [...draft.findings, ...modeErrors] }, stored);
-  return validateDraft(merged, [(manifests) => checkEdit(manifests, draft, stored)]);
+  return validateDraft(merged, [
+    (manifests, resolved) => excuseOldErrors(checkViability(manifests, resolved), draft, stored),
+  ]);
 }
 
 /**
  * An error that another stored manifest already had is only a notice. Otherwise two invalid manifests would each block
  * the fix of the other.
  */
-function checkEdit(manifests: Manifests, draft: Draft, stored: StoredManifest[]): Finding[] {
+function excuseOldErrors(findings: Iterable<Finding>, draft: Draft, stored: StoredManifest[]): Finding[] {
   const before = parseStoredManifests(stored);
   const key = ({ manifest, path }: Finding): string => JSON.stringify([getStoredTitle({ ...manifest }), path]);
   const known = new Set(
     before ? [...checkViability(before)].filter(({ severity }) => severity === 'error').map(key) : [],
   );
-  return [...checkViability(manifests)].map((finding) =>
+  return [...findings].map((finding) =>
     known.has(key(finding)) && !draft.manifests.some((edited) => edited === finding.manifest)
       ? { ...finding, severity: 'notice' }
       : finding,

@@ -29,12 +29,12 @@ export interface PoolValidation {
 
 /** What would go wrong as the pools warm, found from the manifests, registries and sources before any instance runs. */
 export async function validatePools(options: AssetOptions): Promise<PoolValidation> {
-  const { manifests, resolved: offline, assets, state } = await loadAssets(options);
+  const { manifests, assets, state } = await loadAssets(options);
   const { cluster } = manifests;
-  const { region } = offline.cluster;
+  const { region } = manifests.resolved.cluster;
   const waits = createWaitContext(options);
   const aws = awsClients(region, waits);
-  const resolved = state ? await resolveWithAws(manifests, aws) : offline;
+  const resolved = state ? await resolveWithAws(manifests, aws) : manifests.resolved;
   const pools = resolved.groups.flatMap((group) => (group.warmPool ? [{ group, pool: group.warmPool }] : []));
   if (pools.length === 0) {
     throw new KwarmError(`No instance group of ${cluster.metadata.name} has a warm pool. Give one \`warmPool: {}\`.`);

@@ -1,7 +1,6 @@
 import { raceAbort } from '../../api/abort.js';
 import { KwarmError, errorMessage } from '../../api/errors.js';
 import type { ClusterRecord } from '../../api/formats/cluster-record.js';
-import { resolveManifests } from '../../api/resolved/resolve.js';
 import { readOwnedGroups } from '../../aws/autoscaling/reads.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { awsClients } from '../../clients/aws/clients.js';
@@ -47,7 +46,7 @@ export async function rejectUntrackedCluster(state: ClusterState, { manifests }:
   let duplicate: FoundCluster | undefined;
   try {
     const signal = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
-    const clients = awsClients(resolveManifests(validateDraft(toDraft(manifests))).cluster.region, {
+    const clients = awsClients(validateDraft(toDraft(manifests)).resolved.cluster.region, {
       clock: systemClock,
       signal,
     });

@@ -1,7 +1,6 @@
 import type { ClusterRecord, ImmutableFields } from '../../api/formats/cluster-record.js';
 import type { Pins } from '../../api/formats/pins.js';
 import { mayHoldCluster } from '../../api/reading/load.js';
-import { resolveManifests } from '../../api/resolved/resolve.js';
 import type { Cloud } from '../../aws/cloud.js';
 import { listResources } from '../../aws/resources.js';
 import { sortInUseFirst } from '../../engine/duplicates.js';
@@ -68,7 +67,7 @@ export async function readDesiredState(options: ClusterOptions, replacement?: Re
   const { manifests, replacements } = chooseManifests(record.manifests, replacement);
   const configBase = resolveStoredConfigBase(manifests.cluster, state, record);
   rejectExposedKeys(manifests.cluster, state.store.location, configBase);
-  const { cluster } = resolveManifests(manifests);
+  const { cluster } = manifests.resolved;
   const planner = getPlanner(cluster);
   const commitments = planner.commitments(cluster, configBase);
   const applied =

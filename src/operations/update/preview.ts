@@ -1,6 +1,5 @@
 import { KwarmError } from '../../api/errors.js';
 import type { LoadedManifests } from '../../api/reading/load.js';
-import { resolveManifests } from '../../api/resolved/resolve.js';
 import { AssetBuilder } from '../../assets/builder.js';
 import { planOffline } from '../../engine/offline-plan.js';
 import { UNKNOWN } from '../../engine/values.js';
@@ -54,14 +53,13 @@ export async function preview({ files, from = [], state }: PreviewOptions): Prom
 }
 
 function buildOfflineContext(
-  manifests: LoadedManifests,
+  { cluster, resolved }: LoadedManifests,
   bundles: Facts['bundles'],
   state?: string,
   applied?: ModelContext,
 ): ModelContext {
   const stateStore = resolveStateLocation(state);
-  const { url: configBase, ownBucket } = resolveConfigBase(manifests.cluster, stateStore, UNKNOWN);
-  const resolved = resolveManifests(manifests);
+  const { url: configBase, ownBucket } = resolveConfigBase(cluster, stateStore, UNKNOWN);
   const publishedContent = new Map(applied && buildAllContent(applied));
   const facts = offlineFacts(resolved.cluster, { configBase, stateStore, ownBucket, bundles, publishedContent });
   return { ...resolved, facts, assets: new AssetBuilder(resolved) };

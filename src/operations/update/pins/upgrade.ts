@@ -1,5 +1,4 @@
 import { throwOnErrors } from '../../../api/reading/document.js';
-import { resolveManifests } from '../../../api/resolved/resolve.js';
 import { resolveStoredConfigBase } from '../../config-base.js';
 import { connect } from '../../connect.js';
 import { validateForPlan, toDraft } from '../../manifests/load.js';
@@ -33,7 +32,7 @@ export async function planUpgrade(options: ClusterOptions): Promise<PendingUpgra
   const record = await state.read();
   rejectOlderKwarm(record);
   const manifests = validateForPlan(toDraft(record.manifests));
-  const { region } = resolveManifests(manifests).cluster;
+  const { region } = manifests.resolved.cluster;
   const configBase = resolveStoredConfigBase(manifests.cluster, state, record);
   const { cloud } = await connect(state, record, { region, configBase }, createWaitContext(options));
   const { cluster, groups } = await resolveWithAws(manifests, cloud);
