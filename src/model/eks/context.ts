@@ -11,8 +11,6 @@ export interface EksFacts extends Facts {
   entryRoles: RoleIdentity[];
   /** Whether instances have kwarm's role, which they need until they are rolled, whatever their group asks for now. */
   isRoleInUse: boolean;
-  /** The ranges that the API admits, if nodes have only a public endpoint to reach it by, and it is not open to all. */
-  admittedRanges?: string[];
 }
 
 export interface RoleIdentity {

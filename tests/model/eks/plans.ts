@@ -14,6 +14,8 @@ export const DESCRIBED = {
   serviceCIDR: '172.20.0.0/16',
   vpcId: 'vpc-0123456789abcdef0',
   securityGroup: 'sg-0123456789abcdef0',
+  hasPrivateEndpoint: false,
+  publicRanges: ['0.0.0.0/0'],
   subnets: [{ id: SUBNET, zone: 'us-east-1a' }],
 };
 

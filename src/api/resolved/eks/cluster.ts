@@ -20,6 +20,9 @@ export interface EksDescription {
   serviceCIDR: string;
   vpcId: string;
   securityGroup: string;
+  hasPrivateEndpoint: boolean;
+  /** What the public endpoint admits. Empty where there is none. */
+  publicRanges: string[];
   /** Those that the groups name. */
   subnets: { id: string; zone: string }[];
 }

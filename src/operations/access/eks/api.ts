@@ -9,11 +9,17 @@ import type { KubernetesApi } from '../kubernetes-api.js';
 const ADMIN_NOTICE =
   "--admin has no effect on EKS: kubectl signs in with your AWS identity, and may do what that identity's access entry allows.";
 
-/** The API of an EKS cluster, as the caller's AWS identity. It needs no record, so a first plan can use it too. */
+type EksEndpoint = Pick<RunningEksCluster, 'endpoint' | 'certificateAuthority' | 'publicRanges'>;
+
+/** Asks EKS each time, since the authority and the admitted ranges can change while a command runs. */
 export async function findEksApi(cloud: Cloud): Promise<KubernetesApi> {
-  const { region, sts } = cloud;
   const eksName = required(cloud.eksName, "the EKS cluster's name");
-  const cluster = await describeEksCluster(cloud.eks, eksName);
+  return buildEksApi(cloud, eksName, await describeEksCluster(cloud.eks, eksName));
+}
+
+/** The API of an EKS cluster, as the caller's AWS identity. It needs no record, so a first plan can use it too. */
+export function buildEksApi(cloud: Cloud, eksName: string, cluster: EksEndpoint): KubernetesApi {
+  const { region, sts } = cloud;
   return {
     server: cluster.endpoint,
     ca: Buffer.from(cluster.certificateAuthority, 'base64').toString(),
@@ -45,7 +51,7 @@ export async function explainRefusal({ sts, region, eksName = '' }: Cloud, statu
     : `EKS cluster ${eksName} knows ${caller}, but does not allow it that. Have an administrator grant it through RBAC, or run ${grant}`;
 }
 
-function describeEndpointLimits(name: string, { publicRanges }: RunningEksCluster): string | undefined {
+function describeEndpointLimits(name: string, { publicRanges }: EksEndpoint): string | undefined {
   if (publicRanges.length === 0)
     return `EKS cluster ${name} has only a private endpoint: connect from its VPC, or a network that is connected to it`;
   if (publicRanges.includes('0.0.0.0/0')) return undefined;

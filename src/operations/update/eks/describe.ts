@@ -21,12 +21,14 @@ export async function describeManifests(
     readEach(batches(ids, 100), (Values) => describeSubnets(clients, [{ Name: 'subnet-id', Values }])),
   ]);
   throwOnErrors([...checkCluster(cluster, running), ...checkSubnets(manifests, running, subnets)]);
-  const { version, endpoint, certificateAuthority, vpcId } = running;
+  const { version, endpoint, certificateAuthority, vpcId, hasPrivateEndpoint, publicRanges } = running;
   return resolveManifests(sourceManifests(manifests), {
     version,
     endpoint,
     certificateAuthority,
     vpcId,
+    hasPrivateEndpoint,
+    publicRanges,
     serviceCIDR: required(running.serviceCIDR, 'the service range'),
     securityGroup: required(running.securityGroup, 'the cluster security group'),
     subnets: subnets.map(({ SubnetId: id = '', AvailabilityZone: zone = '' }) => ({ id, zone })),

@@ -5,7 +5,6 @@ import type { EksFields } from '../../../api/formats/cluster-record.js';
 import { throwOnErrors } from '../../../api/reading/document.js';
 import type { EksCluster } from '../../../api/resolved/eks/cluster.js';
 import { sourceManifests } from '../../../api/resolved/resolve.js';
-import { describeEksCluster } from '../../../aws/eks/cluster.js';
 import { UNKNOWN } from '../../../engine/values.js';
 import { modelEksCluster } from '../../../model/eks/cluster.js';
 import type { EksFacts, EksModelContext } from '../../../model/eks/context.js';
@@ -16,7 +15,7 @@ import { lookUpAccess, previewAccess } from './access.js';
 import { checkImageVersions, checkSecurityGroupTags } from './checks.js';
 import { controlPlaneNotices, listControlPlaneChanges } from './control-plane-changes.js';
 import { describeManifests } from './describe.js';
-import { findAdmittedRanges, setupNotices } from './setup-notices.js';
+import { setupNotices } from './setup-notices.js';
 
 /** For groups that join a cluster that EKS runs. */
 export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
@@ -44,8 +43,7 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
 
   async observe(observed, { cloud }) {
     const { modelContext, inventory, machines } = observed;
-    const [running, access, tagFindings, { workloads, notices: unread }] = await Promise.all([
-      describeEksCluster(cloud.eks, modelContext.cluster.eksName),
+    const [access, tagFindings, { workloads, notices: unread }] = await Promise.all([
       lookUpAccess(modelContext, inventory, cloud),
       checkSecurityGroupTags(modelContext, cloud),
       // A preview loads this planner, and must not load the SDK that signs the token.
@@ -56,14 +54,9 @@ export const eksPlanner: Planner<EksCluster, EksModelContext, EksFields> = {
       ...tagFindings,
       ...checkImageVersions(modelContext, machines),
       ...modelContext.groups.flatMap((group) => [...checkTemplateZones(group)]),
-      ...checkKubeletGates(running.version, sourceManifests(modelContext)),
+      ...checkKubeletGates(modelContext.cluster.kubernetesVersion, sourceManifests(modelContext)),
     ]);
-    const facts: EksFacts = {
-      ...modelContext.facts,
-      ...access.facts,
-      workloads,
-      admittedRanges: findAdmittedRanges(running),
-    };
+    const facts: EksFacts = { ...modelContext.facts, ...access.facts, workloads };
     return {
       ...observed,
       modelContext: { ...modelContext, facts },

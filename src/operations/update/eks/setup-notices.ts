@@ -1,7 +1,7 @@
 import { LOG_RETENTION_DAYS } from '../../../api/formats/instance-log.js';
 import { reportPrefix } from '../../../api/names.js';
+import type { EksDescription } from '../../../api/resolved/eks/cluster.js';
 import type { Cloud } from '../../../aws/cloud.js';
-import type { RunningEksCluster } from '../../../aws/eks/cluster.js';
 import type { Plan } from '../../../engine/plan.js';
 import type { EksModelContext } from '../../../model/eks/context.js';
 import { eksPermissions } from '../../../model/eks/permissions.js';
@@ -21,9 +21,10 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: EksModelContext): 
       `Pods get the GPUs of ${withGpus.join(', ')} only if NVIDIA's device plugin runs in ${cluster.eksName}. Neither the image nor kwarm installs it.`,
     );
   }
-  if (facts.admittedRanges && created.length > 0) {
+  const admittedRanges = cluster.described && findAdmittedRanges(cluster.described);
+  if (admittedRanges && created.length > 0) {
     notices.push(
-      `${cluster.eksName} has only a public endpoint, which admits ${facts.admittedRanges.join(', ')}. Nodes join only if their traffic leaves the VPC from there. Otherwise add the NAT gateways' addresses, or turn on the private endpoint.`,
+      `${cluster.eksName} has only a public endpoint, which admits ${admittedRanges.join(', ')}. Nodes join only if their traffic leaves the VPC from there. Otherwise add the NAT gateways' addresses, or turn on the private endpoint.`,
     );
   }
   if (created.length > 0 && created.length === planned.length) {
@@ -34,6 +35,7 @@ export function setupNotices(plan: Plan<Cloud>, modelContext: EksModelContext): 
   return notices;
 }
 
-export function findAdmittedRanges({ hasPrivateEndpoint, publicRanges }: RunningEksCluster): string[] | undefined {
+/** The ranges that the API admits, if nodes have only a public endpoint to reach it by, and it is not open to all. */
+function findAdmittedRanges({ hasPrivateEndpoint, publicRanges }: EksDescription): string[] | undefined {
   return hasPrivateEndpoint || publicRanges.includes('0.0.0.0/0') ? undefined : publicRanges;
 }

@@ -85,6 +85,15 @@ test("a plan has the images of a pool's DaemonSets, or else a notice that says w
   expect(refused).toEqual({ document: undefined, notices: [expect.stringContaining('it has no access entry')] });
 });
 
+test("a plan asks EKS for the cluster once, and reads a pool's workloads at that endpoint", async () => {
+  const { eks } = await withEks({}, { warmPool: {} });
+  const client = vi.spyOn(kubernetesApi, 'createAdminClient').mockReturnValue({ list: async () => [] });
+  onTestFinished(() => client.mockRestore());
+  await plan(OPTIONS);
+  expect(eks.commandCalls(EKS.DescribeClusterCommand)).toHaveLength(1);
+  expect(client.mock.calls[0][0]).toMatchObject({ server: 'https://prod.invalid', ca: 'the authority' });
+});
+
 test('a group that can be empty is warned of several zones, which only AWS knows', async () => {
   const zones = { [SUBNET]: 'us-east-1a', 'subnet-2': 'us-east-1b' };
   const { ec2 } = await withEks({}, { minSize: 0, maxSize: 2, subnets: Object.keys(zones) });

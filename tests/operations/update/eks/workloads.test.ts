@@ -10,7 +10,6 @@ import { listChanges, makePlan } from '../../../../src/engine/plan.js';
 import { readInventory } from '../../../../src/engine/resource.js';
 import { UNKNOWN } from '../../../../src/engine/values.js';
 import { KubeError } from '../../../../src/kube/client.js';
-import * as eksApi from '../../../../src/operations/access/eks/api.js';
 import * as kubernetesApi from '../../../../src/operations/access/kubernetes-api.js';
 import { eksPlanner } from '../../../../src/operations/update/eks/planner.js';
 import { observeWorkloads } from '../../../../src/operations/update/eks/workloads.js';
@@ -39,7 +38,6 @@ function mockCluster() {
   const connected = { ...mocked, configBase, clock: patientClock(5000) };
   const lists = { [DAEMON_SETS]: [AWS_NODE], [DEPLOYMENTS]: [workload('a', 'chat', 'chat:1')] };
   const list = vi.fn(async (path) => lists[path] ?? []);
-  vi.spyOn(eksApi, 'findEksApi').mockResolvedValue({});
   vi.spyOn(kubernetesApi, 'createAdminClient').mockReturnValue({ list });
   let applied = [];
 
