@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
-import { fieldError, type Finding, fieldNotice } from '../api/finding.js';
+import { missingIssuerError } from '../api/checks/kubeadm/service-accounts.js';
+import { fieldError, type Finding, fieldNotice, markLacking } from '../api/finding.js';
 import type { Cluster } from '../api/manifest.js';
 import type { KubeadmCluster } from '../api/resolved/kubeadm/cluster.js';
 import { SYSTEM_NAMESPACE } from '../api/settings/addons.js';
@@ -70,7 +71,7 @@ export function* requireCertManager(cluster: Cluster, field: string): Generator<
   if (cluster.spec.certManager?.enabled) return;
   const message =
     'needs cert-manager for its certificate; set certManager.enabled: true, and also managed: false if you install it yourself';
-  yield fieldError(cluster, field, message);
+  yield markLacking(fieldError(cluster, field, message), ['certManager.enabled']);
 }
 
 /** Where the user installs it, there is no add-on to take these settings. */
@@ -166,9 +167,7 @@ function* check(cluster: Cluster, spec: Spec, gates: string[]): Generator<Findin
   if (!spec.hostedZoneIDs?.length) return;
   const field = 'certManager.hostedZoneIDs';
   if (!getPublicIssuer(cluster)) {
-    const message =
-      'needs tokens that AWS can verify; add serviceAccountIssuerDiscovery with a discoveryStore and enableAWSOIDCProvider: true';
-    yield fieldError(cluster, field, message);
+    yield missingIssuerError(cluster, field);
   } else if (!cluster.spec.serviceAccountIssuerDiscovery?.enableAWSOIDCProvider) {
     const message =
       'needs an IAM OIDC provider for the issuer; set serviceAccountIssuerDiscovery.enableAWSOIDCProvider or make one yourself';

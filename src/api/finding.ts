@@ -9,6 +9,8 @@ export interface Finding {
   manifest: object;
   path: Path;
   message: string;
+  /** Other fields of the manifest, whose absence is the reason for it. */
+  lacking?: Path[];
 }
 
 export interface Position {
@@ -38,6 +40,17 @@ export function fieldError(manifest: object, path: string | Path, message: strin
 
 export function fieldNotice(manifest: object, path: string | Path, message: string): Finding {
   return { severity: 'notice', manifest, path: toSpecPath(path), message };
+}
+
+/** Marks a finding that one of these fields under `spec` could cure, so that it is not reported beside their own errors. */
+export function markLacking(finding: Finding, fields: string[]): Finding {
+  return { ...finding, lacking: fields.map(toSpecPath) };
+}
+
+/** A field that breaks its schema is taken out, and later checks then take it for missing. */
+export function followsFrom(finding: Finding, earlier: Finding): boolean {
+  const { lacking = [] } = finding;
+  return earlier.severity === 'error' && lacking.some((path) => isWithinField({ ...finding, path }, earlier));
 }
 
 /** Whether a finding is about the field at `path` of this manifest, or about one under it. */

@@ -1,6 +1,6 @@
 import { checkManifests, withRefusals } from '../checks/manifests.js';
 import { KwarmError } from '../errors.js';
-import type { Finding, Problem } from '../finding.js';
+import { type Finding, followsFrom, type Problem } from '../finding.js';
 import { type AnyManifest, byName, CLUSTER_LABEL, isCluster, isGroup, isSshCredential } from '../manifest.js';
 import { type Manifests, formatManifestTitle } from '../manifest.js';
 import { type AnyCluster, type ResolvedManifests, resolveManifests } from '../resolved/resolve.js';
@@ -94,7 +94,9 @@ export function assembleManifests(draft: Draft, checks: ManifestsCheck[] = []): 
   }
   const manifests = { cluster, groups, sshCredential };
   const resolved = resolveManifests(manifests);
-  const across = [checkManifests, ...checks].flatMap((check) => [...check(manifests, resolved)]);
+  const across = [checkManifests, ...checks]
+    .flatMap((check) => [...check(manifests, resolved)])
+    .filter((finding) => !draft.findings.some((earlier) => followsFrom(finding, earlier)));
   const notices = throwOnErrors(withRefusals(manifests, [...findings, ...across]), draft.problems);
   return { ...manifests, resolved, notices };
 }

@@ -89,3 +89,45 @@ test('a VPC in the default range of pods gets the error, and not podCIDR', () =>
     'spec.networkCIDR: 100.96.0.0/16 overlaps the default podCIDR (100.96.0.0/11); choose another range, or set podCIDR to a free one',
   ]);
 });
+
+const NEEDS_ISSUER = {
+  certManager: { enabled: true, hostedZoneIDs: ['Z0123456789'] },
+  iam: {
+    serviceAccountExternalPermissions: [
+      { name: 'a', namespace: 'b', aws: { policyARNs: ['arn:aws:iam::aws:policy/ReadOnlyAccess'] } },
+    ],
+  },
+};
+
+test.each([
+  [
+    'serviceAccountIssuerDiscovery.discoveryStore',
+    { ...NEEDS_ISSUER, serviceAccountIssuerDiscovery: { discoveryStore: 's3://keys//a', enableAWSOIDCProvider: true } },
+  ],
+  ['serviceAccountIssuerDiscovery', { ...NEEDS_ISSUER, serviceAccountIssuerDiscovery: 's3://keys/a' }],
+  ['kubeAPIServer.serviceAccountIssuer', { ...NEEDS_ISSUER, kubeAPIServer: { serviceAccountIssuer: 'example.com' } }],
+  ['certManager.enabled', { certManager: { enabled: 'yes' }, podIdentityWebhook: { enabled: true } }],
+  [
+    'configBase',
+    {
+      configBase: 's3://state//a',
+      etcdClusters: [
+        {
+          name: 'main',
+          etcdMembers: [{ name: 'a', instanceGroup: 'control' }],
+          backups: { backupStore: 's3://state/b' },
+        },
+      ],
+    },
+  ],
+])('an invalid %s is not also reported as missing', (field, spec) => {
+  expect(listManifestErrors(manifests(spec)).map((error) => error.split(':')[0])).toEqual([`spec.${field}`]);
+});
+
+test('an error in another field does not hide that the issuer is missing', () => {
+  const serviceAccountIssuerDiscovery = { enableAWSOIDCProvider: true, additionalAudiences: 1 };
+  expect(listManifestErrors(manifests({ serviceAccountIssuerDiscovery }))).toEqual([
+    expect.stringContaining('additionalAudiences'),
+    expect.stringContaining('enableAWSOIDCProvider: needs keys'),
+  ]);
+});

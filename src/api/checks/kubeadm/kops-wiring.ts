@@ -1,4 +1,4 @@
-import { fieldError, type Finding, fieldNotice, type Path } from '../../finding.js';
+import { fieldError, type Finding, fieldNotice, markLacking, type Path } from '../../finding.js';
 import type { Cluster } from '../../manifest.js';
 import { resolveClusterRanges } from '../../settings/cluster-ranges.js';
 import { listVpcRanges, resolveNetworkPlugin } from '../../settings/cluster.js';
@@ -39,12 +39,10 @@ function* checkBackupStore(cluster: Cluster): Generator<Finding> {
     if (name !== 'main' || !backups) continue;
     const path: Path = ['etcdClusters', index, 'backups'];
     const bucket = getBucket(backups.backupStore);
+    const message =
+      "is not in configBase's bucket, where kwarm puts snapshots; remove it, and replicate that bucket to keep them elsewhere";
     yield backups.backupStore === undefined || (bucket !== undefined && bucket === getBucket(configBase))
       ? fieldNotice(cluster, path, 'is ignored: snapshots go under configBase')
-      : fieldError(
-          cluster,
-          [...path, 'backupStore'],
-          "is not in configBase's bucket, where kwarm puts snapshots; remove it, and replicate that bucket to keep them elsewhere",
-        );
+      : markLacking(fieldError(cluster, [...path, 'backupStore'], message), ['configBase']);
   }
 }

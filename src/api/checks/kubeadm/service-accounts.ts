@@ -1,10 +1,11 @@
-import { fieldError, type Finding, fieldNotice } from '../../finding.js';
+import { fieldError, type Finding, fieldNotice, markLacking, type Path } from '../../finding.js';
 import type { Cluster } from '../../manifest.js';
 import { getDiscoveryStore, getPublicIssuer } from '../../settings/issuer.js';
 import { checkPolicy } from '../iam.js';
 
 const DISCOVERY = 'serviceAccountIssuerDiscovery';
 const ROLES = ['iam', 'serviceAccountExternalPermissions'];
+const ISSUER_FIELDS = [`${DISCOVERY}.discoveryStore`, 'kubeAPIServer.serviceAccountIssuer'];
 const LIMITS = { providerUrl: 255, audiences: 100 };
 
 export function* checkDiscovery(cluster: Cluster): Generator<Finding> {
@@ -12,11 +13,8 @@ export function* checkDiscovery(cluster: Cluster): Generator<Finding> {
   if (!enableAWSOIDCProvider) return;
   const issuer = getPublicIssuer(cluster);
   if (!issuer) {
-    yield fieldError(
-      cluster,
-      [DISCOVERY, 'enableAWSOIDCProvider'],
-      'needs keys that AWS can read; add a discoveryStore',
-    );
+    const message = 'needs keys that AWS can read; add a discoveryStore';
+    yield markLacking(fieldError(cluster, [DISCOVERY, 'enableAWSOIDCProvider'], message), ISSUER_FIELDS);
   } else if (issuer.length > LIMITS.providerUrl || /^https:\/\/[^/]+:/.test(issuer)) {
     const field = cluster.spec.kubeAPIServer?.serviceAccountIssuer ? 'kubeAPIServer.serviceAccountIssuer' : undefined;
     const message = `IAM takes an issuer's URL of up to ${LIMITS.providerUrl} characters, without a port; change it`;
@@ -24,6 +22,12 @@ export function* checkDiscovery(cluster: Cluster): Generator<Finding> {
   }
   if (additionalAudiences.length >= LIMITS.audiences)
     yield fieldError(cluster, [DISCOVERY, 'additionalAudiences'], `IAM takes ${LIMITS.audiences} in all; remove some`);
+}
+
+/** For a field that gives pods a role, in a cluster that has only its private issuer. */
+export function missingIssuerError(cluster: Cluster, field: string | Path): Finding {
+  const message = `needs tokens that AWS can verify; add ${DISCOVERY} with a discoveryStore and enableAWSOIDCProvider: true`;
+  return markLacking(fieldError(cluster, field, message), ISSUER_FIELDS);
 }
 
 export function* checkServiceAccounts(cluster: Cluster): Generator<Finding> {
@@ -37,8 +41,7 @@ export function* checkServiceAccounts(cluster: Cluster): Generator<Finding> {
   const accounts = cluster.spec.iam?.serviceAccountExternalPermissions ?? [];
   if (accounts.length === 0) return;
   if (!getPublicIssuer(cluster)) {
-    const message = `needs tokens that AWS can verify; add ${DISCOVERY} with a discoveryStore and enableAWSOIDCProvider: true`;
-    yield fieldError(cluster, ROLES, message);
+    yield missingIssuerError(cluster, ROLES);
   } else if (!cluster.spec[DISCOVERY]?.enableAWSOIDCProvider) {
     const keys = getDiscoveryStore(cluster) ? '' : ', and publish its keys';
     const message = `these roles need an IAM OIDC provider for the issuer; set ${DISCOVERY}.enableAWSOIDCProvider or make one yourself${keys}`;
