@@ -27,7 +27,9 @@ test('a cluster and a group are created, edited, listed and previewed without AW
   await kwarm('create ig gpu --subnet subnet-1 --set spec.machineType=g5.xlarge');
   await kwarm('edit ig gpu --set spec.warmPool.minSize=1');
   expect((await kwarm('edit cluster --set spec.kubernetesVersion=1.34.1')).stderr).toContain('does not apply on EKS');
-  expect((await kwarm('get clusters')).stdout).toMatch(/prod-warm +aws +eks\/prod +us-east-1$/);
+  expect((await kwarm('get clusters')).stdout).toMatch(
+    /^NAME +CLOUD +KUBERNETES +ZONES +REGION +EKS\nprod-warm +aws +- +- +us-east-1 +prod$/,
+  );
   expect((await kwarm('get ig')).stdout).toMatch(/gpu +Node +g5.xlarge +2 +2 +1 +subnet-1$/);
   const { stdout: input } = await kwarm('get all -o yaml');
   expect((await kwarm('preview -f -', { input })).stdout).toContain('/amazon-linux-2023/x86_64/nvidia/');

@@ -33,12 +33,12 @@ export const getAll: Handler<OutputFlags> = async ([name], flags) => {
 
 function formatClusterTable(clusters: Cluster[]): string {
   const rows = clusters.map((cluster) => {
-    const { name, kind, clusterTagName, region } = resolveManifests({ cluster, groups: [] }).cluster;
-    // Without AWS, only the manifest can say more than whose cluster it is, and where.
-    const { kubernetesVersion = `${kind}/${clusterTagName}`, subnets } = cluster.spec;
-    return [name, 'aws', kubernetesVersion, subnets ? formatZones(subnets) : region];
+    const { name, region } = resolveManifests({ cluster, groups: [] }).cluster;
+    // Only AWS knows the version and the zones of an EKS cluster.
+    const { kubernetesVersion = '-', subnets, eks } = cluster.spec;
+    return [name, 'aws', kubernetesVersion, subnets ? formatZones(subnets) : '-', region, eks?.name ?? '-'];
   });
-  return formatTable(['NAME', 'CLOUD', 'KUBERNETES', 'ZONES'], rows);
+  return formatTable(['NAME', 'CLOUD', 'KUBERNETES', 'ZONES', 'REGION', 'EKS'], rows);
 }
 
 function formatGroupTable(cluster: Cluster, groups: InstanceGroup[]): string {
