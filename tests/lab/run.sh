@@ -7,7 +7,7 @@ on_demand=(
   artifacts/faults autoscaler/changes cluster/{control-plane,control-plane-three,restore} contact/egress-proxy
   content/{by-workload,interruptions,running-nodes} eks/{changes,plans} faults/{disturbances,kills,outages,scale}
   fields/{components,encryption,groups-running} lab/{eks,kubernetes}
-  lifecycle/{node-config,parked,rolling,terminations,upgrade,upgrade-three} pools/{air-gapped,registries}
+  lifecycle/{full-group,node-config,parked,rolling,terminations,upgrade,upgrade-three} pools/{air-gapped,registries}
   safety/{chart-claims,cluster-dns,drain,from-release,full-disk,kept-etcd,lost-state,pins,pins-from-release,restored-marks,s3-down}
 )
 
