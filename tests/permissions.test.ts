@@ -104,6 +104,8 @@ test.for(KINDS)(
   },
 );
 
+const RENAMED_ACTIONS = { 's3api:PutBucketLifecycleConfiguration': 's3:PutLifecycleConfiguration' };
+
 /** What the `aws` commands in the docs' code ask for, each with the role that it names, if any. */
 function documentedCalls() {
   const pages = ['README.md', 'CHANGELOG.md', ...readdirSync('docs').map((name) => `docs/${name}`)];
@@ -115,10 +117,10 @@ function documentedCalls() {
         ([, service, command]) =>
           !['configure', 'sso'].includes(service) && !['get-caller-identity', 'get-token'].includes(command),
       )
-      .map(([, service, command, flags]) => ({
-        action: `${service}:${command.replace(/(?:^|-)(.)/g, (_, letter) => letter.toUpperCase())}`,
-        role: /--role-name (\S+)/.exec(flags)?.[1],
-      }))
+      .map(([, service, command, flags]) => {
+        const call = `${service}:${command.replace(/(?:^|-)(.)/g, (_, letter) => letter.toUpperCase())}`;
+        return { action: RENAMED_ACTIONS[call] ?? call, role: /--role-name (\S+)/.exec(flags)?.[1] };
+      })
   );
 }
 
