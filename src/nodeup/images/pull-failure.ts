@@ -36,6 +36,11 @@ export function toPullError(cause: unknown): Error {
   return reason ? new PermanentError(`${reason} (${details})`, { cause }) : new Error(details, { cause });
 }
 
+/** The digest of a blob that containerd has recorded, but whose file is missing. */
+export function findLostBlob(error: unknown): string | undefined {
+  return /\bblob (sha\d+:[\da-f]+) expected at .*not found/.exec(errorMessage(error))?.[1];
+}
+
 /** Adds the remedy to a denial of an image that no manifest names, which the instance may have no login for. */
 export function explainDenial(error: unknown, { name, isOptional, workloads }: ContentImage): unknown {
   const message = errorMessage(error);

@@ -7,7 +7,7 @@ import type { ImageService, ImageStatus } from '../containerd/cri-images.js';
 import type { DiskGuard, GuardedDownload } from '../content/disk-guard.js';
 import { PermanentError } from '../retry.js';
 import type { MirrorLogin } from './mirror-logins.js';
-import { explainDenial, toPullError } from './pull-failure.js';
+import { explainDenial, findLostBlob, toPullError } from './pull-failure.js';
 import type { Login } from './registry-logins.js';
 import type { ImageStore } from './store.js';
 import { PRIORITY, type WantedImage } from './wanted.js';
@@ -47,7 +47,9 @@ export class ImagePuller {
     let pulled: ImageStatus | undefined;
     const run = async (cancel: AbortSignal): Promise<void> => {
       pulled = undefined;
-      await this.download(image.name, cancel).catch((error: unknown) => {
+      await this.download(image.name, cancel).catch(async (error: unknown) => {
+        const lost = findLostBlob(error);
+        if (lost) await store.forgetBlob(lost);
         throw explainDenial(error, image);
       });
       pulled = await store.status(image.name);

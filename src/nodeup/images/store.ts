@@ -84,6 +84,14 @@ export class ImageStore {
     await this.ctr('leases', 'delete', '--sync', lease);
   }
 
+  /**
+   * Before 2.2, containerd records a blob without flushing its folder. If a power cut then takes the file, every pull
+   * that needs the blob fails until the record is gone.
+   */
+  async forgetBlob(digest: string): Promise<void> {
+    await this.ctr('content', 'delete', digest);
+  }
+
   /** Under a config.toml of the user's own, containerd may not have flushed the layers. */
   async flush(): Promise<void> {
     const { config, host, signal } = this.options;

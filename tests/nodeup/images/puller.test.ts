@@ -64,6 +64,20 @@ test('a second caller joins the pulls that are under way', async () => {
   expect(pull).toHaveBeenCalledOnce();
 });
 
+test.each([
+  [`blob sha256:0a1b expected at /var/lib/containerd/blobs/sha256/0a1b: blob not found: not found`, ['sha256:0a1b']],
+  ['failed commit on ref "layer-sha256:0a1b": unexpected commit size', []],
+])('after a pull that fails with %j, containerd forgets the blobs %j', async (details, forgotten) => {
+  const { start, pull, commands, pass } = await node([]);
+  pull.mockRejectedValueOnce({ code: 5, details });
+  const outcome = start();
+  await pass(30);
+  expect({
+    outcome: outcome(),
+    forgotten: commands.flatMap((command) => / content delete (.+)/.exec(command)?.[1] ?? []),
+  }).toEqual({ outcome: 'done', forgotten });
+});
+
 test('a missing image fails at once, and the others carry on', async () => {
   const { start, runtime, pull, pass } = await node(['nginx:1']);
   pull.mockRejectedValueOnce({ code: 5, details: 'failed to resolve reference "x": x: not found' });

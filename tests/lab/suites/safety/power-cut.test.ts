@@ -34,6 +34,17 @@ function logs(instance, text) {
   return until(`${instance.id} to log "${text}"`, probe, { every: 500, seconds: 180 });
 }
 
+/** Waits until the instance has asked for the layer more often than `earlier`, and gives how often. */
+function asksFor(instance, layer, earlier = 0) {
+  const probe = () => {
+    const asked = lab.registry.requests.filter(
+      ({ client, path }) => client === instance.address && path.endsWith(layer),
+    );
+    return asked.length > earlier && asked.length;
+  };
+  return until(`${instance.id} to ask for ${layer}`, probe);
+}
+
 test('power cuts while an instance installs its programs and while it pulls leave nothing damaged', async () => {
   for (const [group, version] of Object.entries(CONTAINERD)) {
     const warmPool = { enableLifecycleHook: true, poolState: 'Running', additionalImages: [QUICK, SLOW] };
@@ -54,10 +65,17 @@ test('power cuts while an instance installs its programs and while it pulls leav
     stalled.set(instance.address, 'images');
 
     await logs(instance, `Image ${QUICK} is present and pinned`);
+    const asked = await asksFor(instance, lastLayer);
+    await instance.reboot({ loseWrites: true });
+
+    // A cut at the right moment leaves containerd's record of a blob without its file. Here that is the manifest.
+    await asksFor(instance, lastLayer, asked);
+    await instance.run(`cd /var/lib/containerd; rm $(grep -l ${lastLayer} *.content/blobs/sha256/*); sync -f .`);
     await instance.reboot({ loseWrites: true });
     stalled.set(instance.address, 'nothing');
 
     await instance.reaches('Warmed:Running', { seconds: 180 });
+    expect(await instance.journal('kwarm-agent.service')).toMatch(/Cannot pull \S+slow:1: .*blob not found/);
     await instance.run('kubelet --version; runc --version');
     return [group, [await hashesOn(instance, QUICK), await hashesOn(instance, SLOW)]];
   });
