@@ -9,7 +9,7 @@ import { describeNodes, whyRemainingNodesUnhealthy } from './remaining-nodes.js'
 import { drain, DrainBlocked } from './drain.js';
 import { cancelRollMaintenance, cordon } from './maintenance.js';
 import { createNodePodsReader } from './nodes.js';
-import { NODES, type Pod } from './objects.js';
+import { type Node, NODES, type Pod } from './objects.js';
 import { findNodeNames, indexByInstance } from './provider-id.js';
 import { holdNodes, releaseHolds } from './scale-down.js';
 import { whyUnschedulable } from './schedulable.js';
@@ -26,7 +26,8 @@ export interface Drainer {
   holdNodes(ids: string[], signal: AbortSignal): Promise<NodeState[]>;
   /** Ends every hold, also those of `drain`. */
   releaseNodes(signal: AbortSignal): Promise<void>;
-  whyNoRoom(question: RoomQuestion, signal: AbortSignal): Promise<string | undefined>;
+  /** `known` are Nodes that have just been read. */
+  whyNoRoom(question: RoomQuestion, signal: AbortSignal, known?: Node[]): Promise<string | undefined>;
   /** A failure leaves the Nodes cordoned. */
   drain(spec: DrainSpec, onProgress: (message: string) => void, signal: AbortSignal): Promise<void>;
   /** Undoes the maintenance of these Nodes. */
@@ -63,8 +64,8 @@ export function createApiDrainer(kube: Kube, clock: Clock, tenancy: Tenancy): Dr
     return foreign.every(whyUnschedulable) ? 'the nodes that were to take them are gone or cordoned' : undefined;
   }
 
-  async function whyNoRoom(question: RoomQuestion, signal: AbortSignal): Promise<string | undefined> {
-    const nodes = await kube.list(NODES, signal);
+  async function whyNoRoom(question: RoomQuestion, signal: AbortSignal, known?: Node[]): Promise<string | undefined> {
+    const nodes = known ?? (await kube.list(NODES, signal));
     return whyBatchLacksRoom({ nodes, readPods: createNodePodsReader(kube, signal), tenancy }, question);
   }
 

@@ -1,9 +1,6 @@
 import type { RoomQuestion } from '../../api/formats/drain-request.js';
-import { whyBatchLacksRoom } from '../../kube/batch-room.js';
-import { createNodePodsReader } from '../../kube/nodes.js';
 import type { Node } from '../../kube/objects.js';
-import { getTenancy } from './context.js';
-import { getDrainer, getRetryingKube } from './retrying-kube.js';
+import { getDrainer } from './retrying-kube.js';
 import type { Surge } from './surge.js';
 import type { WorkerRoll } from './worker-roll.js';
 
@@ -31,7 +28,7 @@ export class Room {
     const isFull = !surge.canAddInstance();
     this.question = replaced.length > 0 ? { batch, replaced, staying, addedCount: added.length, isFull } : undefined;
     if (!this.question || (this.hasWarned && isFull)) return undefined;
-    const reason = await this.ask(this.question, known);
+    const reason = await getDrainer(roll)?.whyNoRoom(this.question, roll.signal, known);
     if (!reason || !isFull) return reason;
     const lack = `${reason}, and ${target.name} is at its maximum size`;
     if (roll.settings.failOnValidateError)
@@ -39,13 +36,5 @@ export class Room {
     roll.reportProgress(`Continuing because of --fail-on-validate-error=false, although ${lack}`);
     this.hasWarned = true;
     return undefined;
-  }
-
-  private async ask(question: RoomQuestion, nodes?: Node[]): Promise<string | undefined> {
-    const { roll } = this.workers;
-    const kube = getRetryingKube(roll);
-    if (!kube || !nodes) return getDrainer(roll)?.whyNoRoom(question, roll.signal);
-    const readPods = createNodePodsReader(kube, roll.signal);
-    return whyBatchLacksRoom({ nodes, readPods, tenancy: getTenancy(roll) }, question);
   }
 }
